@@ -1,0 +1,18 @@
+"""Surface Layout: the 3D layout of a scene from one photo."""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from app.labeller import SurfaceLayout
+
+__version__ = "0.1.0"
+__all__ = ["SurfaceLayout"]
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use: the command line and the client start without the numeric stack."""
+    if name == "SurfaceLayout":
+        from app.labeller import SurfaceLayout
+
+        return SurfaceLayout
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,1 @@
+"""What a robot needs from a Layout."""

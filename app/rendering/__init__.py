@@ -1,0 +1,1 @@
+"""Pictures and file formats of a Layout."""

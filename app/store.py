@@ -1,0 +1,99 @@
+"""Models on disk: a folder with manifest.json and the files that it lists. No pickle is ever loaded."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Sequence
+from importlib.resources import files as package_files
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from app.errors import ModelError
+from app.vision.cues import FAMILIES
+from app.vision.manifest import FORMAT_VERSION, Manifest
+from app.vision.model import HOMOGENEITY, LABELS, SAME_LABEL, Model
+
+MANIFEST = "manifest.json"
+SHIPPED = Path(str(package_files("model_store")))
+
+
+def find_models(folders: Sequence[Path] = ()) -> dict[str, Path]:
+    """The shipped models and those in `folders`, each a model or a folder of models. The last of a name wins."""
+    found: dict[str, Path] = {}
+    for folder in (SHIPPED, *(folder.resolve() for folder in folders)):
+        manifests = [*folder.glob(MANIFEST)] or sorted(folder.glob(f"[!.]*/{MANIFEST}"))
+        if not manifests and folder != SHIPPED:
+            raise ModelError(f"{folder} holds no model: there is no {MANIFEST} in it or in its subfolders.")
+        found |= {manifest.parent.name: manifest.parent for manifest in manifests}
+    return found
+
+
+def open_model(model: str | os.PathLike[str]) -> Model:
+    """Read and check a shipped model by its name, or any model by its folder."""
+    shipped = find_models()
+    folder = shipped[model] if isinstance(model, str) and model in shipped else Path(model).resolve()
+    if not (folder / MANIFEST).is_file():
+        raise ModelError(f"There is no model {str(model)!r}. Use {', '.join(shipped)}, or a folder with a {MANIFEST}.")
+    try:
+        opened = read_model(folder)
+        for name in (SAME_LABEL, HOMOGENEITY, LABELS):
+            opened.trees(name)
+    except (OSError, ValueError, KeyError, ValidationError) as error:
+        raise ModelError(f"The model in {folder} is damaged: {error}. Copy or train it again.") from error
+    return opened
+
+
+def read_model(folder: Path) -> Model:
+    """Whichever files the manifest lists: a model in training has only some."""
+    manifest = _read_manifest(folder)
+    model = Model(folder.name, manifest, {name: (folder / name).read_bytes() for name in manifest.checksums})
+    for name, checksum in manifest.checksums.items():
+        if model.checksums[name] != checksum:
+            raise ValueError(f"{name} does not match its checksum")
+    return model
+
+
+def _read_manifest(folder: Path) -> Manifest:
+    content = json.loads((folder / MANIFEST).read_bytes())
+    version = content.get("format_version") if isinstance(content, dict) else None
+    if not isinstance(version, int):
+        raise ValueError(f"{MANIFEST} has no format_version")
+    if version > FORMAT_VERSION:
+        raise ModelError(
+            f"The model in {folder} has format {version}, and this release reads up to {FORMAT_VERSION}. "
+            "Upgrade surface-layout."
+        )
+    manifest = Manifest.model_validate(content)
+    if unknown := set(manifest.parameters.cue_families) - FAMILIES.keys():
+        raise ModelError(f"The model in {folder} needs the cues {sorted(unknown)}. Upgrade surface-layout.")
+    return manifest
+
+
+def check_destination(folder: Path) -> None:
+    if folder.exists() and not (folder / MANIFEST).is_file() and (folder.is_file() or any(folder.iterdir())):
+        raise ModelError(f"{folder} exists and is not a model. Choose a new or empty folder.")
+
+
+def save_model(model: Model, folder: Path) -> None:
+    """Write the whole model beside `folder`, then swap it in. Other files there, such as a card, are kept."""
+    folder = folder.resolve()
+    check_destination(folder)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    manifest = model.manifest.model_copy(update={"checksums": model.checksums})
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent) as scratch:
+        draft, old = Path(scratch, "new"), Path(scratch, "old")
+        draft.mkdir()
+        if folder.exists():
+            shutil.copytree(folder, draft, dirs_exist_ok=True)
+        for name, content in model.files.items():
+            (draft / name).write_bytes(content)
+        (draft / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
+        try:
+            if folder.exists():
+                folder.rename(old)
+            draft.rename(folder)
+        finally:
+            if old.exists() and not folder.exists():
+                old.rename(folder)

@@ -1,0 +1,60 @@
+"""The three kinds of classifier, each from its samples (Figure 10)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from app.training import targets
+from app.training.boosting import Boosting, Target, boost
+from app.training.jobs import Arrays, Cache
+from app.vision.classes import QUESTIONS
+from app.vision.trees import Trees
+
+
+class Learner:
+    """Boosts on one set of samples. Each result is cached, so a stopped run goes on from the last one."""
+
+    def __init__(self, samples: Arrays, cache: Cache, jobs: int) -> None:
+        self._samples, self._cache, self._jobs = samples, cache, jobs
+        self._names = [str(name) for name in samples["names"]]
+
+    def same_label(self, settings: Boosting) -> Trees:
+        same, weight = self._samples["same"], self._samples["weight"]
+        return self._boost([Target("same_label", weight * same, weight * ~same)], settings)
+
+    def homogeneity(self, settings: Boosting) -> Trees:
+        single, mixed = targets.homogeneity(self._samples["by_superpixel"])
+        weight = self._samples["weight"]
+        return self._boost([Target("homogeneity", weight * single, weight * mixed)], settings)
+
+    def labels(self, settings: dict[str, Boosting], *, mixed_segments: bool) -> Trees:
+        """One against all within each question. The paper learns from single-label segments only."""
+        weight = self._samples["weight"]
+        if not mixed_segments:
+            weight = weight * targets.homogeneity(self._samples["by_superpixel"])[0]
+        parts = []
+        for question, answers in QUESTIONS.items():
+            shares = targets.answer_shares(self._samples["by_pixel"], question)
+            # A few stray pixels say little about a segment, and leaving those out saves most of the time.
+            shares = shares * weight * (shares.sum(axis=0) > 0.2)
+            outputs = [
+                Target(name, share, np.maximum(shares.sum(axis=0) - share, 0), self._start_cue(name))
+                for name, share in zip(answers, shares, strict=True)
+            ]
+            parts.append(self._boost(outputs[:1] if len(outputs) == 2 else outputs, settings[question]))
+        return Trees.joined(parts)
+
+    def _start_cue(self, answer: str) -> str | None:
+        name = f"network.log_odds_{answer}"
+        return name if name in self._names else None
+
+    def _boost(self, outputs: Sequence[Target], settings: Boosting) -> Trees:
+        table = self._samples["cues"]
+
+        def compute() -> Arrays:
+            trees = boost(table.T, self._names, outputs, settings, self._jobs)
+            return {"trees": np.frombuffer(trees.to_bytes(), np.uint8)}
+
+        weights = (part.tobytes() for output in outputs for part in (output.positive, output.negative))
+        key = (settings, self._names, [output.name for output in outputs], table.tobytes(), *weights)
+        return Trees.from_bytes(self._cache.arrays("trees", key, compute)["trees"].tobytes())

@@ -1,0 +1,160 @@
+"""Labelled photos on disk: label PNGs, a user's semantic masks, or the paper's allimsegs2.mat."""
+
+import csv
+import hashlib
+import io
+import zlib
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+from scipy.io import loadmat
+from scipy.io.matlab import MatReadError
+
+from app.errors import DataSetError, PhotoError
+from app.photo import SUFFIXES, Photo, read_photo
+from app.training import codes
+from app.training.class_mapping import ClassMapping, read_text
+from app.vision.arrays import Bytes
+
+PAPER_FILE = "allimsegs2.mat"
+MAPPING_FILE = "classes.yaml"
+
+
+@dataclass(frozen=True)
+class Example:
+    """One photo and where its truth is. Small, so that it is cheap to send to a worker."""
+
+    photo_path: Path
+    labels: Path | bytes | None  # a label image: its file, or its PNG bytes
+    mapping: ClassMapping | None = None
+    horizon: tuple[float, float] | None = None  # rows at the left and right edge
+
+    @property
+    def name(self) -> str:
+        return self.photo_path.stem
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes whenever the photo or its truth does; keys the cache and seeds the sampling."""
+        content = (self.photo_path.read_bytes(), self._label_bytes(), repr((self.mapping, self.horizon)).encode())
+        return hashlib.sha256(b"".join(content)).hexdigest()[:24]
+
+    def is_held_out(self, share: float) -> bool:
+        """By name, so that a photo stays on its side of the split when others are added."""
+        return zlib.crc32(self.name.encode()) % 1000 < share * 1000
+
+    def load(self) -> tuple[Photo, Bytes]:
+        """The photo, and its label codes at the photo's full size (all 0 if it has none)."""
+        try:
+            photo = read_photo(self.photo_path)
+        except PhotoError as error:
+            raise DataSetError(f"{self.photo_path}: {error}") from error
+        if self.labels is None:
+            return photo, np.zeros(photo.size[::-1], np.uint8)
+        where = self.labels if isinstance(self.labels, Path) else f"{PAPER_FILE}, entry {self.name}"
+        try:
+            mask = ImageOps.exif_transpose(Image.open(io.BytesIO(self._label_bytes())))
+        except OSError as error:
+            raise DataSetError(f"{where} is not a readable image. Save it again as PNG.") from error
+        if mask.size != photo.size:
+            raise DataSetError(f"{where} is {mask.size}, but its upright photo is {photo.size}. They must match.")
+        return photo, (self.mapping or ClassMapping.identity()).apply(mask, str(where))
+
+    def _label_bytes(self) -> bytes:
+        return self.labels.read_bytes() if isinstance(self.labels, Path) else self.labels or b""
+
+
+@dataclass(frozen=True)
+class DataSet:
+    name: str
+    examples: tuple[Example, ...]
+
+    def labelled(self) -> "DataSet":
+        examples = tuple(example for example in self.examples if example.labels is not None)
+        if not examples:
+            raise DataSetError(f"{self.name} has no labels. Put labels/NAME.png beside images/NAME.jpg.")
+        return replace(self, examples=examples)
+
+    def split(self, held_out_share: float) -> tuple["DataSet", "DataSet"]:
+        """The photos to learn from, and those held out."""
+        kept = tuple(example for example in self.examples if not example.is_held_out(held_out_share))
+        held = tuple(example for example in self.examples if example.is_held_out(held_out_share))
+        return replace(self, examples=kept), replace(self, examples=held)
+
+
+def open_data_set(path: Path, mapping_file: Path | None = None) -> DataSet:
+    """Open a folder with images/ and labels/, or the paper's file (or the folder that holds it)."""
+    path = path.resolve()
+    if path.is_file() or (path / PAPER_FILE).is_file():
+        examples = _paper_examples(path if path.is_file() else path / PAPER_FILE)
+    else:
+        examples = _folder_examples(path, mapping_file)
+    return DataSet(f"{path.parent.name}/{path.name}", tuple(examples))
+
+
+def _files_by_name(folder: Path, suffixes: frozenset[str]) -> dict[str, Path]:
+    # Names that start with a dot are what macOS and editors leave behind.
+    files = [path for path in sorted(folder.glob("[!.]*")) if path.suffix.lower() in suffixes]
+    for name, count in Counter(path.stem for path in files).items():
+        if count > 1:
+            raise DataSetError(f"{folder} has {count} files named {name}. Rename or remove all but one.")
+    return {path.stem: path for path in files}
+
+
+def _folder_examples(folder: Path, mapping_file: Path | None) -> list[Example]:
+    photos = _files_by_name(folder / "images", SUFFIXES)
+    if not photos:
+        raise DataSetError(f"{folder} has no photos. Expected images/NAME.jpg and labels/NAME.png in it.")
+    labels = _files_by_name(folder / "labels", frozenset({".png"}))
+    if orphans := sorted(labels.keys() - photos.keys()):
+        raise DataSetError(f"{labels[orphans[0]]} has no photo of the same name in {folder / 'images'}.")
+    if (folder / MAPPING_FILE).is_file():
+        mapping_file = folder / MAPPING_FILE
+    mapping = ClassMapping.read(mapping_file) if mapping_file else None
+    horizons = _read_horizons(folder / "horizon.csv", photos)
+    return [Example(path, labels.get(name), mapping, horizons.get(name)) for name, path in photos.items()]
+
+
+def _read_horizons(path: Path, photos: dict[str, Path]) -> dict[str, tuple[float, float]]:
+    if not path.is_file():
+        return {}
+    horizons = {}
+    for number, cells in enumerate(csv.reader(read_text(path).splitlines()), start=1):
+        cells = [cell.strip() for cell in cells]
+        if number == 1 and [cell.lower() for cell in cells[:3]] != ["image", "y_left", "y_right"]:
+            raise DataSetError(f"{path} must start with the line image,y_left,y_right (separated by commas).")
+        if number == 1 or not any(cells):
+            continue
+        try:
+            rows = float(cells[1]), float(cells[2])
+        except (IndexError, ValueError):
+            rows = np.nan, np.nan
+        if not np.isfinite(rows).all():
+            raise DataSetError(f"{path}, line {number}: expected a name and two numbers such as 231.5, got {cells}.")
+        name = cells[0] if cells[0] in photos else Path(cells[0]).stem
+        if name not in photos:
+            raise DataSetError(f"{path}, line {number}: there is no photo named {cells[0]!r} in images/.")
+        horizons[name] = rows
+    return horizons
+
+
+def _paper_examples(path: Path) -> list[Example]:
+    try:
+        entries = np.atleast_1d(loadmat(path, simplify_cells=True)["imsegs"])
+    except (KeyError, ValueError, OSError, MatReadError) as error:
+        raise DataSetError(f"{path} is not in the format of the paper's {PAPER_FILE} ({error}).") from error
+    examples = []
+    for entry in entries:
+        photo_path = path.parent / entry["imname"]
+        if not photo_path.is_file():
+            raise DataSetError(f"{path} names {entry['imname']}, which is not in the same folder.")
+        # Superpixels are numbered from 1, and their labels are our codes 1 to 7.
+        mask = np.append(codes.UNLABELLED, entry["labels"]).astype(np.uint8)[entry["segimage"]]
+        png = io.BytesIO()
+        Image.fromarray(mask).save(png, "PNG", compress_level=1)
+        examples.append(Example(photo_path, png.getvalue() if mask.any() else None))
+    return examples

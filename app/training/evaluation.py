@@ -1,0 +1,45 @@
+"""Score a model on labelled photos, through the 8-bit maps that a client receives."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from app.bulk.parallel import in_parallel
+from app.labeller import SurfaceLayout
+from app.photo import Photo
+from app.training.datasets import DataSet, Example
+from app.training.figures import Tallies, Tally, tally, tally_horizon
+from app.training.jobs import model_in_worker, shared_with_workers
+from app.vision.arrays import Bytes
+from app.vision.model import Model
+
+Change = Callable[[Photo, Bytes], tuple[Photo, Bytes]]
+
+
+def evaluate(model: Model, data: DataSet, jobs: int, *, change: Change | None = None) -> Tallies:
+    """`change` alters each photo and its labels first, to measure robustness."""
+    examples = [example for example in data.examples if example.labels is not None or example.horizon]
+    with shared_with_workers(model) as folder:
+        work = partial(_score, folder, change)
+        return Tallies.of(list(in_parallel(work, examples or data.labelled().examples, jobs, data.name)))
+
+
+def _score(folder: Path, change: Change | None, example: Example) -> Tally:
+    photo, labels = change(*example.load()) if change else example.load()
+    layout = SurfaceLayout(model_in_worker(folder)).label(photo)
+    return tally(layout.maps(), labels) | tally_horizon(layout.horizon_rows, example.horizon, photo.size[1])
+
+
+def format_report(name: str, report: dict[str, Any]) -> str:
+    lines = [f"{name}: {report['photos']} photos; percent, with 95% bootstrap intervals"]
+    for figure, measured in report["figures"].items():
+        low, high = measured["interval_95"]
+        lines.append(f"  {figure.replace('_', ' '):<20}{measured['value']:7.2f}  ({low:.2f} to {high:.2f})")
+    for title, rows in report["confusion"].items():
+        if rows:
+            lines += ["", f"  {title + ': true, found':<22}" + "".join(f"{c:>10}" for c in next(iter(rows.values())))]
+            lines += [
+                f"  {true:<22}" + "".join(f"{share:10.2f}" for share in row.values()) for true, row in rows.items()
+            ]
+    return "\n".join(lines) + "\n"

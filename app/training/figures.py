@@ -1,0 +1,122 @@
+"""The figures of merit. Each photo gives a tally; tallies add up, so resampling photos gives intervals."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from app.training import codes
+from app.vision.arrays import Bytes, Floats
+from app.vision.classes import MAIN_NAMES, QUESTIONS, SUBCLASS_NAMES
+from app.vision.layout import Maps
+from app.vision.resampling import resize_labels
+
+SAFE = 192  # the least 8-bit value that is at least 0.75
+CONFIDENCE_BINS = 15
+_MAIN_OF = np.array([codes.settled_in(group) for group in QUESTIONS["main"].values()])  # (3, codes)
+_FACED = [codes.LEFT, codes.CENTER, codes.RIGHT]
+_SUBCLASSED = [*_FACED, codes.POROUS, codes.SOLID, codes.ANY_PLANAR]
+_SUBCLASS_IS_RIGHT = codes.ALLOWS[_SUBCLASSED, 2:7]
+
+Tally = dict[str, Floats]
+
+
+def tally(maps: Maps, labels: Bytes) -> Tally:
+    """Shares of the photo's pixels, so that every photo counts the same whatever its size."""
+    truth = resize_labels(labels, maps.size).ravel().astype(np.intp)
+
+    def stack(names: Sequence[str]) -> Bytes:
+        return np.stack([maps.confidence[name].ravel() for name in names], axis=1)
+
+    def by_code(predicted: np.ndarray, count: int) -> Floats:
+        return np.bincount(truth * count + predicted, minlength=codes.COUNT * count).reshape(-1, count) / truth.size
+
+    main, subclasses = maps.main.ravel() - 1, stack(SUBCLASS_NAMES)
+    labelled = truth != codes.UNLABELLED
+    confidence = np.maximum.reduce([maps.confidence[name].ravel() for name in MAIN_NAMES])[labelled] / 255
+    bins = np.minimum((confidence * CONFIDENCE_BINS).astype(int), CONFIDENCE_BINS - 1)
+    columns = (None, confidence, _MAIN_OF[main, truth][labelled])
+    return {
+        "main": _MAIN_OF @ by_code(main, 3),
+        "subclass": by_code(subclasses.argmax(axis=1), 5)[_SUBCLASSED],
+        "facing": by_code(subclasses[:, :3].argmax(axis=1), 3)[_FACED],
+        "safe": by_code(maps.confidence["navigable"].ravel() >= SAFE, 2),
+        "reliability": np.array([np.bincount(bins, column, CONFIDENCE_BINS) for column in columns]) / truth.size,
+    }
+
+
+def tally_horizon(found: tuple[float, float] | None, truth: tuple[float, float] | None, height: int) -> Tally:
+    """The score and the number of photos that count. No estimate scores nothing."""
+    error = np.abs(np.subtract(found, truth)).max() / height if found and truth else np.inf
+    return {"horizon": np.array([max(0.0, 1 - error / 0.25), truth is not None])}
+
+
+def figures(total: Tally) -> dict[str, float]:
+    """In percent; NaN where these photos have no labels to measure it with."""
+    safe = total["safe"]
+    share, confidence, right = total["reliability"]
+    fractions = {
+        "main": (np.trace(total["main"]), total["main"].sum()),
+        "subclass": (total["subclass"][_SUBCLASS_IS_RIGHT].sum(), total["subclass"].sum()),
+        "facing": (np.trace(total["facing"]), total["facing"].sum()),
+        "safe_precision": (safe[codes.GROUND, 1], safe[1:, 1].sum() if safe[codes.GROUND].any() else 0),
+        "safe_recall": (safe[codes.GROUND, 1], safe[codes.GROUND].sum()),
+        "calibration_error": (np.abs(confidence - right).sum(), share.sum()),
+        "horizon_auc": tuple(total["horizon"]),
+    }
+    return {name: float(100 * part / whole) if whole else np.nan for name, (part, whole) in fractions.items()}
+
+
+@dataclass(frozen=True)
+class Tallies:
+    """A row per photo."""
+
+    rows: Tally
+
+    @classmethod
+    def of(cls, tallies: Sequence[Tally]) -> "Tallies":
+        return cls({key: np.array([one[key] for one in tallies]) for key in tallies[0]})
+
+    def __len__(self) -> int:
+        return len(self.rows["main"])
+
+    def total(self, repeats: np.ndarray | None = None) -> Tally:
+        repeats = np.ones(len(self)) if repeats is None else repeats
+        return {key: np.tensordot(repeats, rows, 1) for key, rows in self.rows.items()}
+
+    def resampled(self) -> list[dict[str, float]]:
+        """The figures of 1,000 bootstrap draws of photos; the same draws for any model, so they pair up."""
+        draws = np.random.default_rng(0).multinomial(len(self), np.full(len(self), 1 / len(self)), 1000)
+        return [figures(self.total(repeats)) for repeats in draws]
+
+    def report(self) -> dict[str, Any]:
+        """Plain data, ready for JSON."""
+        total, draws = self.total(), self.resampled()
+        share, confidence, right = total["reliability"][:, total["reliability"][0] > 0]
+        rows = {"main": MAIN_NAMES, "subclass": (*SUBCLASS_NAMES, "planar"), "facing": SUBCLASS_NAMES[:3]}
+        return {
+            "photos": len(self),
+            "figures": {
+                name: {"value": round(value, 2), "interval_95": interval([draw[name] for draw in draws])}
+                for name, value in figures(total).items()
+                if not np.isnan(value)
+            },
+            "confusion": {
+                key: {
+                    name: dict(zip(names, (row / row.sum()).round(4).tolist(), strict=False))
+                    for name, row in zip(names, total[key], strict=True)
+                    if row.any()
+                }
+                for key, names in rows.items()
+            },
+            "reliability": {
+                "share": (share / share.sum()).round(5).tolist(),
+                "confidence": (confidence / share).round(4).tolist(),
+                "accuracy": (right / share).round(4).tolist(),
+            },
+        }
+
+
+def interval(draws: Sequence[float]) -> list[float]:
+    return [round(float(bound), 2) for bound in np.nanpercentile(draws, [2.5, 97.5])]

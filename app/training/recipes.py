@@ -1,0 +1,47 @@
+"""The settings of the shipped models. They differ in data only: one code path trains and serves them all."""
+
+from dataclasses import dataclass, replace
+
+from app.training.boosting import Boosting
+from app.vision.manifest import TABLE_1, Parameters
+
+
+@dataclass(frozen=True)
+class Recipe:
+    parameters: Parameters
+    same_label: Boosting
+    homogeneity: Boosting
+    labels: dict[str, Boosting]  # by question
+    mixed_segments: bool  # whether mixed segments teach the label classifiers too, each class by its area
+    segment_samples: int
+    pair_samples: int = 250_000
+    network_steps: int = 6000
+
+
+_LARGE = Boosting(trees=200, leaves=32, depth=6, shrinkage=0.35, share=0.5, min_leaf_samples=100)
+# With a network the trees correct its log odds, and have only the held-out photos to learn from.
+_SMALL = Boosting(trees=30, leaves=8, depth=4, shrinkage=0.15, share=0.5, min_leaf_samples=300)
+
+RECIPES = {
+    "paper": Recipe(
+        Parameters(cue_families=TABLE_1),
+        same_label=replace(_LARGE, trees=60, shrinkage=0.6),
+        homogeneity=replace(_LARGE, trees=80, shrinkage=0.5),
+        labels={
+            "main": _LARGE,
+            "navigable": replace(_LARGE, trees=120),
+            "subclass": _LARGE,
+            "facing": replace(_LARGE, trees=100, leaves=16, shrinkage=0.25),
+        },
+        mixed_segments=True,
+        segment_samples=500_000,
+    ),
+    "default": Recipe(
+        Parameters(cue_families=(*TABLE_1, "network")),
+        same_label=replace(_SMALL, leaves=16, shrinkage=0.7),
+        homogeneity=replace(_SMALL, trees=40, leaves=16, shrinkage=0.6),
+        labels=dict.fromkeys(("main", "navigable", "subclass", "facing"), _SMALL),
+        mixed_segments=True,
+        segment_samples=150_000,
+    ),
+}

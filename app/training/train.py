@@ -1,0 +1,94 @@
+"""From labelled photos to a model (Figure 10)."""
+
+import importlib
+from collections.abc import Sequence
+from dataclasses import replace
+from types import ModuleType
+
+from app.errors import DataSetError, OptionError
+from app.training.blending import fit_blend, sample_pixels
+from app.training.classifiers import Learner
+from app.training.datasets import DataSet
+from app.training.jobs import Cache
+from app.training.recipes import Recipe
+from app.training.samples import collect, sample_pairs, sample_segments
+from app.vision.manifest import Manifest
+from app.vision.model import BACKBONE, HEAD, HOMOGENEITY, LABELS, SAME_LABEL, Model
+
+HELD_OUT_SHARE = 0.1
+FINE_TUNING_STEPS = 400
+_PHOTOS_FOR_PAIRS = 250  # of each set: every photo has over a thousand pairs
+
+
+def train(sets: Sequence[DataSet], recipe: Recipe, cache: Cache, jobs: int) -> Model:
+    """Each stage learns on photos that the stage which it has to judge has not seen."""
+    manifest = Manifest(parameters=recipe.parameters, training_data={data.name: len(data.examples) for data in sets})
+    model = Model("untitled", manifest, {})
+    for_trees, held_out = split(sets)
+    if "network" in recipe.parameters.cue_families:
+        if sum(len(data.examples) for data in held_out) < 3 or not any(data.examples for data in for_trees):
+            raise DataSetError("There are too few photos to train a new network. Fine-tune instead: --from default.")
+        tokens = recipe.parameters.network_tokens
+        backbone, head = _network_recipes().train_network(for_trees, tokens, recipe.network_steps, cache, jobs)
+        model = _with(model, {BACKBONE: backbone, HEAD: head})
+        for_trees, held_out = _split_again(held_out)
+    elif not any(data.examples for data in for_trees):
+        for_trees, held_out = list(sets), []
+    return train_trees(model, for_trees, held_out, recipe, cache, jobs)
+
+
+def train_trees(
+    model: Model, sets: Sequence[DataSet], held_out: Sequence[DataSet], recipe: Recipe, cache: Cache, jobs: int
+) -> Model:
+    pairs = collect(sample_pairs, model, sets, recipe.pair_samples, cache, jobs, photos=_PHOTOS_FOR_PAIRS)
+    if not len(pairs["weight"]):
+        raise DataSetError("Nothing in these photos is labelled. Check the label images and the class mapping.")
+    model = _with(model, {SAME_LABEL: Learner(pairs, cache, jobs).same_label(recipe.same_label).to_bytes()})
+
+    learner = Learner(collect(sample_segments, model, sets, recipe.segment_samples, cache, jobs), cache, jobs)
+    homogeneity = learner.homogeneity(recipe.homogeneity)
+    labels = learner.labels(recipe.labels, mixed_segments=recipe.mixed_segments)
+    model = _with(model, {HOMOGENEITY: homogeneity.to_bytes(), LABELS: labels.to_bytes()})
+
+    if not any(data.examples for data in held_out):
+        return model
+    blend = fit_blend(collect(sample_pixels, model, held_out, 300_000, cache, jobs))
+    return replace(model, manifest=model.manifest.model_copy(update={"blend": blend}))
+
+
+def fine_tune(base: Model, sets: Sequence[DataSet], steps: int, cache: Cache, jobs: int) -> Model:
+    """Train the network's head further. The trees stay: they have not seen these photos, so they are not fooled."""
+    if BACKBONE not in base.files:
+        raise OptionError(
+            f"The model {base.name} has no network to fine-tune. Use --from default, or leave --from out."
+        )
+    tokens = base.parameters.network_tokens
+    head = _network_recipes().fine_tune_head(base.files[BACKBONE], base.files[HEAD], sets, tokens, steps, cache, jobs)
+    data = base.manifest.training_data | {data.name: len(data.examples) for data in sets}
+    return _with(replace(base, manifest=base.manifest.model_copy(update={"training_data": data})), {HEAD: head})
+
+
+def split(sets: Sequence[DataSet]) -> tuple[list[DataSet], list[DataSet]]:
+    halves = [data.split(HELD_OUT_SHARE) for data in sets]
+    return [kept for kept, _ in halves], [held for _, held in halves]
+
+
+def _split_again(sets: Sequence[DataSet]) -> tuple[list[DataSet], list[DataSet]]:
+    """Two thirds and a third."""
+    every_third = set([example.photo_path for data in sets for example in data.examples][2::3])
+    larger, smaller = (
+        [
+            replace(data, examples=tuple(e for e in data.examples if (e.photo_path in every_third) == third))
+            for data in sets
+        ]
+        for third in (False, True)
+    )
+    return larger, smaller
+
+
+def _with(model: Model, files: dict[str, bytes]) -> Model:
+    return replace(model, files=model.files | files)
+
+
+def _network_recipes() -> ModuleType:
+    return importlib.import_module("app.training.network.recipes")  # torch is needed from here on only

@@ -1,0 +1,86 @@
+"""Texture: T1 and T2, from 15 filters of Leung and Malik (section 4.3)."""
+
+from functools import cache, lru_cache
+
+import cv2
+import numpy as np
+
+from app.vision.arrays import Bytes, Floats, Ints, kernel
+from app.vision.cues.statistics import differences, divergences, named, segment_means
+from app.vision.scene import Scene
+from app.vision.segments import Segments
+from app.vision.trees import Cues
+
+FILTER_COUNT = 15
+_RADIUS = 9
+_SCALE = np.sqrt(2)
+
+
+@cache
+def filter_bank() -> Floats:
+    """(15, 19, 19): 6 edges, 6 bars, a Gaussian and two Laplacians; each has zero mean and unit absolute sum."""
+    y, x = np.mgrid[-_RADIUS : _RADIUS + 1, -_RADIUS : _RADIUS + 1]
+    angle = np.pi * np.arange(6)[:, None, None] / 6
+    along, across = x * np.cos(angle) + y * np.sin(angle), y * np.cos(angle) - x * np.sin(angle)
+    envelope = np.exp(-0.5 * ((along / (3 * _SCALE)) ** 2 + (across / _SCALE) ** 2))
+    radius2 = x * x + y * y
+    blobs = [np.exp(-0.5 * radius2 / _SCALE**2)]
+    blobs += [(radius2 - 2 * sigma**2) * np.exp(-0.5 * radius2 / sigma**2) for sigma in (_SCALE, 3 * _SCALE)]
+    bank = np.concatenate([-across * envelope, (across**2 - _SCALE**2) * envelope, blobs])
+    bank -= bank.mean(axis=(1, 2), keepdims=True)
+    return np.asarray(bank / np.abs(bank).sum(axis=(1, 2), keepdims=True), np.float32)
+
+
+@lru_cache(maxsize=2)
+def _spectra(height: int, width: int) -> list[Floats]:
+    padding = (0, height - 2 * _RADIUS - 1), (0, width - 2 * _RADIUS - 1)
+    return [np.asarray(cv2.dft(np.pad(weights, padding))) for weights in filter_bank()]
+
+
+def filter_responses(grey: Bytes) -> Floats:
+    """(15, h, w), by Fourier transform: the oblique filters are not separable."""
+    height, width = grey.shape
+    # An even number of rows and columns is much the faster.
+    rows, columns = (2 * cv2.getOptimalDFTSize((side + 1) // 2 + _RADIUS) for side in grey.shape)
+    below, beside = rows - height - _RADIUS, columns - width - _RADIUS
+    padded = cv2.copyMakeBorder(grey, _RADIUS, below, _RADIUS, beside, cv2.BORDER_REFLECT_101)
+    spectrum = cv2.dft(padded.astype(np.float32) / (rows * columns))
+    responses = np.empty((FILTER_COUNT, rows, columns), np.float32)
+    for response, weights in zip(responses, _spectra(rows, columns), strict=True):
+        cv2.dft(cv2.mulSpectrums(spectrum, weights, 0, conjB=True), response, cv2.DFT_INVERSE | cv2.DFT_REAL_OUTPUT)
+    return responses[:, :height, :width]
+
+
+@kernel
+def _summarise(index: Ints, responses: Floats, count: int) -> tuple[Floats, Floats]:
+    """Per superpixel: each filter's summed absolute response, and how often it is the strongest."""
+    sums, wins = np.zeros((count, FILTER_COUNT)), np.zeros((count, FILTER_COUNT))
+    for y in range(index.shape[0]):
+        for x in range(index.shape[1]):
+            row = sums[index[y, x]]
+            best, strongest = 0, np.float32(1e-3)  # on flat ground, rounding noise must not pick a winner
+            for f in range(FILTER_COUNT):
+                strength = abs(responses[f, y, x])
+                row[f] += strength
+                best = f if strength > strongest else best
+                strongest = max(strength, strongest)
+            wins[index[y, x], best] += 1
+    return sums, wins
+
+
+class Texture:
+    def __init__(self, scene: Scene) -> None:
+        self._superpixels = superpixels = scene.superpixels
+        responses = filter_responses(np.asarray(cv2.cvtColor(scene.rgb, cv2.COLOR_RGB2GRAY), np.uint8))
+        self._sums, self._wins = _summarise(superpixels.index, responses, len(superpixels))
+
+    def of_pairs(self) -> Cues:
+        pairs = self._superpixels.pairs
+        apart = differences(self._sums / self._superpixels.area[:, None], pairs)
+        return {**named("T1", apart), "T2": divergences(self._wins, pairs)}
+
+    def of_segments(self, segments: Segments) -> Cues:
+        return {
+            **named("T1", segment_means(self._sums, self._superpixels, segments)),
+            **named("T2", segment_means(self._wins, self._superpixels, segments)),
+        }

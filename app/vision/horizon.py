@@ -1,0 +1,88 @@
+"""The horizon, from vanishing points and a prior, in centred coordinates.
+
+The paper averages the heights of the vanishing points near the centre, weighted by inverse
+variance (section 4.4). This is the same estimate made robust: each point may also be a stray,
+the vertical one gives the tilt, and the prior decides between points that disagree.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.vision.arrays import Floats, kernel
+from app.vision.vanishing import VanishingPoints
+
+_SLOPE_SPREAD = 0.03
+_OFFSETS = np.linspace(-4, 4, 161)  # in spreads of the prior
+_SLOPES = np.linspace(-1, 1, 21)
+
+
+@dataclass(frozen=True)
+class Horizon:
+    """The line y = offset + slope · x; `spread` is the standard error of `offset`."""
+
+    offset: float
+    slope: float
+    spread: float
+
+    def at(self, x: Floats) -> Floats:
+        return self.offset + self.slope * x
+
+
+def find_zenith(points: VanishingPoints) -> int | None:
+    """The best supported point that is far above or below the centre."""
+    x, y, w = np.abs(points.point).T
+    upright = (y > 1.0 * w) & (x < 0.35 * y)
+    return int(np.argmax(points.membership.sum(axis=0) * upright)) if upright.any() else None
+
+
+def estimate_horizon(points: VanishingPoints, prior: Horizon | None = None) -> Horizon | None:
+    """The likeliest horizon; None if there is no prior and no vanishing point speaks of its height."""
+    members = points.membership.sum(axis=0)
+    level = np.abs(points.point[:, 1]) < 0.75 * np.hypot(points.point[:, 0], points.point[:, 2])
+    if prior is None:
+        if not (level & (np.abs(points.position[:, 0]) < 4)).any():
+            return None
+        prior = Horizon(0.0, 0.0, 0.15)
+    offsets = prior.offset + prior.spread * _OFFSETS
+    slopes = prior.slope + 3 * _SLOPE_SPREAD * _SLOPES
+    score = -2.5 * np.log1p(_OFFSETS**2 / 4)[:, None] - 0.5 * (3 * _SLOPES) ** 2
+
+    zenith = find_zenith(points)
+    if zenith is not None and members[zenith] >= 6:
+        x, y, w = points.point[zenith]
+        covariance = points.covariance[zenith]
+        tilt_spread = math.sqrt(covariance[0, 0] / y**2 + 0.004**2)
+        slopes = -x / y + 3 * tilt_spread * _SLOPES
+        # The horizon lies at -f² / (the zenith's y), for a focal length f that is only roughly known.
+        pitch = -1.1 * w / y
+        pitch_spread = math.sqrt(covariance[2, 2] / y**2 + (0.45 * pitch) ** 2 + 0.02**2)
+        score = score - 1.5 * np.log1p(((offsets - pitch) / pitch_spread) ** 2 / 2)[:, None]
+
+    # Chance alignments gather a few lines, so trust grows with the number of members.
+    trust = np.minimum(members[level] / 8, 6.0) ** 2
+    _add_votes(score, offsets, slopes, points.point[level], points.covariance[level], trust)
+    weight = np.exp(score - score.max())
+    by_offset = weight.sum(axis=1)
+    median = int(np.searchsorted(np.cumsum(by_offset), by_offset.sum() / 2))
+    spread = math.sqrt(np.average((offsets - offsets[median]) ** 2, weights=by_offset))
+    return Horizon(float(offsets[median]), float(np.average(slopes, weights=weight[median])), spread)
+
+
+@kernel
+def _add_votes(
+    score: Floats, offsets: Floats, slopes: Floats, points: Floats, covariance: Floats, trust: Floats
+) -> None:
+    for i, offset in enumerate(offsets):
+        for j, slope in enumerate(slopes):
+            votes = 1.0
+            for k in range(len(points)):
+                c = covariance[k]
+                miss = slope * points[k, 0] - points[k, 1] + offset * points[k, 2]
+                variance = slope * slope * c[0, 0] + c[1, 1] + offset * offset * c[2, 2]
+                variance += 2 * (slope * offset * c[0, 2] - slope * c[0, 1] - offset * c[1, 2])
+                variance = 2 * variance + 0.005**2  # errors of neighbouring lines are not independent
+                closeness = 1 / (1 + miss * miss / (4 * variance))
+                votes *= 1 + trust[k] * 0.1 / math.sqrt(variance) * closeness**3
+            score[i, j] += math.log(votes)

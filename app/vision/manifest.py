@@ -1,0 +1,42 @@
+"""manifest.json: what a stored model is made of."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from app.vision.segmentation import SEGMENT_COUNTS
+
+FORMAT_VERSION = 1
+TABLE_1 = ("location", "colour", "texture", "perspective")
+
+
+class Parameters(BaseModel):
+    """The settings that the classifiers were trained under, and that serving therefore repeats."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    cue_families: tuple[str, ...] = TABLE_1
+    working_pixels: int = Field(320 * 240, ge=32 * 32, le=2048 * 2048)
+    superpixel_scale: float = Field(60, gt=0)
+    superpixel_min_size: int = Field(30, ge=1)
+    segment_counts: tuple[Annotated[int, Field(ge=1)], ...] = Field(SEGMENT_COUNTS, min_length=1)
+    network_tokens: int = Field(300, ge=16)
+
+
+class Blend(BaseModel):
+    """Exponents in: P(answer at a pixel) ∝ (Eq. 1 at its superpixel)^segments · (network at the pixel)^network."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    segments: float = 1.0
+    network: float = 0.0
+
+
+class Manifest(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    format_version: int = FORMAT_VERSION
+    parameters: Parameters
+    blend: dict[str, Blend] = Field(default={}, description="By question; one that is left out is Eq. 1 alone.")
+    training_data: dict[str, int] = Field(default={}, description="Photos by data set.")
+    checksums: dict[str, str] = Field(default={}, description="SHA-256 by file name.")
