@@ -1,0 +1,39 @@
+"""Each picture's folder of outputs: complete or absent, and never written over."""
+
+import json
+import tempfile
+from pathlib import Path
+
+REPLY_FILE = "layout.json"
+
+
+def find_output(folder: Path, key: str) -> Path | None:
+    """Where the output with this key is, if it has been written."""
+    for candidate in _candidates(folder, key):
+        try:
+            if json.loads((candidate / REPLY_FILE).read_bytes())["key"] == key:
+                return candidate
+        except (OSError, ValueError, KeyError, TypeError):
+            continue
+    return None
+
+
+def write_output(folder: Path, key: str, files: dict[str, bytes]) -> Path:
+    """Into `folder`, or beside it if that holds something else: another photo's output, or other options'."""
+    if written := find_output(folder, key):  # the same photo was given twice
+        return written
+    target = next((candidate for candidate in _candidates(folder, key) if not candidate.exists()), None)
+    if target is None:
+        raise FileExistsError(f"{_candidates(folder, key)[-1]} exists but is not a whole output. Remove it.")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent) as scratch:
+        draft = Path(scratch, "output")
+        draft.mkdir()
+        for name, content in files.items():
+            (draft / name).write_bytes(content)
+        draft.rename(target)
+    return target
+
+
+def _candidates(folder: Path, key: str) -> tuple[Path, Path]:
+    return folder, folder.with_name(f"{folder.name[:200]}-{key[:8]}")

@@ -1,0 +1,35 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+EXISTING = click.Path(exists=True, path_type=Path)
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+POSITIVE = click.FloatRange(0, min_open=True)
+
+
+def option(name: str, *more: str, **settings: Any) -> Callable[[_Command], _Command]:
+    """An option that is also a variable: --max-size is SURFACE_LAYOUT_MAX_SIZE."""
+    variable = "SURFACE_LAYOUT_" + name.removeprefix("--").upper().replace("-", "_")
+    return click.option(name, *more, envvar=variable, show_envvar=True, **settings)
+
+
+def core_count() -> int:
+    import joblib  # unlike os.cpu_count, it honours a container's quota
+
+    return int(joblib.cpu_count())
+
+
+jobs_option = option("--jobs", type=click.IntRange(1), default=core_count, show_default="all cores", help="Processes.")
+model_option = option("--model", default="default", help="A shipped model's name, or a model's folder.")
+classes_option = option(
+    "--classes", type=FILE, help="YAML that maps mask values to classes, for sets without their own."
+)
+cache_option = option("--cache", type=FOLDER, default=".surface-layout-cache", help="Where finished steps are kept.")
+scheduler_option = option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster (needs the `dask` extra).")

@@ -1,0 +1,50 @@
+from pathlib import Path
+
+import click
+
+from app.cli.common import EXISTING, FOLDER, cache_option, classes_option, jobs_option, option
+
+
+@click.command()
+@click.argument("data", nargs=-1, required=True, type=EXISTING)
+@click.option("--out", required=True, type=FOLDER, help="The model's folder; its name is the model's.")
+@click.option(
+    "--recipe", type=click.Choice(["paper", "default"]), default="paper", help="`default` trains a network too."
+)
+@click.option("--from", "base", metavar="MODEL", help="Fine-tune this model's network; no recipe is used.")
+@option("--steps", type=click.IntRange(1), help="Steps of network training.  [default: 6000; with --from, 400]")
+@classes_option
+@cache_option
+@jobs_option
+def train(
+    data: tuple[Path, ...],
+    out: Path,
+    recipe: str,
+    base: str | None,
+    steps: int | None,
+    classes: Path | None,
+    cache: Path,
+    jobs: int,
+) -> None:
+    """Build a model from labelled photos.
+
+    Each DATA is a folder with images/ and labels/, or the paper's allimsegs2.mat. Run the same
+    command again to resume.
+    """
+    from dataclasses import replace
+
+    from app.store import check_destination, open_model, save_model
+    from app.training import train as training
+    from app.training.datasets import open_data_set
+    from app.training.jobs import Cache
+    from app.training.recipes import RECIPES
+
+    check_destination(out)
+    sets = [open_data_set(path, classes).labelled() for path in data]
+    if base:
+        model = training.fine_tune(open_model(base), sets, steps or training.FINE_TUNING_STEPS, Cache(cache), jobs)
+    else:
+        chosen = RECIPES[recipe]
+        model = training.train(sets, replace(chosen, network_steps=steps or chosen.network_steps), Cache(cache), jobs)
+    save_model(model, out)
+    click.echo(f"Saved {out}. Serve it with: surface-layout serve --models {out}")

@@ -1,0 +1,83 @@
+"""Puts the service together and runs it."""
+
+import asyncio
+import logging
+import signal
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+
+import app
+from app.service.admission import Admission
+from app.service.gate import Gate
+from app.service.logs import configure_logs
+from app.service.metrics import Metrics
+from app.service.pool import Pool
+from app.service.problems import Problem
+from app.service.routes import Service, router
+from app.service.settings import Settings
+
+log = logging.getLogger("surface_layout")
+
+
+def create_app(service: Service) -> FastAPI:
+    api = FastAPI(title="Surface Layout", summary=app.__doc__, version=app.__version__, redoc_url=None)
+    api.state.service = service
+    api.include_router(router)
+
+    async def as_problem(_: Request, error: Exception) -> Response:
+        return Problem.of(error).response()
+
+    api.add_exception_handler(HTTPException, as_problem)
+    api.add_exception_handler(RequestValidationError, as_problem)
+    settings, schema = service.settings, api.openapi()
+    if settings.api_key:  # gives /docs its "Authorize" button
+        schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        schema["security"] = [{"key": []}]
+    api.add_middleware(Gate, settings, service.admission, service.metrics, set(schema["paths"]))
+    if settings.cors_origins:
+        api.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.cors_origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["*"],
+            expose_headers=["Retry-After", "X-Request-ID"],
+        )
+    return api
+
+
+def serve(settings: Settings) -> None:
+    configure_logs()
+    asyncio.run(_serve(settings))
+
+
+async def _serve(settings: Settings) -> None:
+    metrics = Metrics()
+    service = Service(settings, metrics, Admission(settings, metrics), Pool(settings, metrics))
+    log.info("loading the models; the first start also compiles, which takes about a minute")
+    # While workers start, a signal stops at once. Later uvicorn takes it, drains, and passes it on to here.
+    main = asyncio.current_task()
+    assert main
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: main.get_loop().call_soon_threadsafe(main.cancel))
+    try:
+        async with service.pool.running():
+            config = uvicorn.Config(
+                create_app(service),
+                settings.host,
+                settings.port,
+                lifespan="off",
+                log_config=None,
+                access_log=False,
+                server_header=False,
+                timeout_keep_alive=75,  # longer than a proxy's, so that the proxy is the one to close
+                timeout_graceful_shutdown=int(settings.deadline_s) + 1,
+            )
+            log.info("serving", extra={"fields": {"url": f"http://{settings.host}:{settings.port}"}})
+            await uvicorn.Server(config).serve()
+            await asyncio.sleep(0)  # takes the passed-on signal here, not while the workers are being stopped
+    except asyncio.CancelledError:
+        log.info("stopped")
