@@ -6,3 +6,4 @@ MIN_SIDE = 32
 DEFAULT_MAP_SIZE = 1024
 MAX_MAP_SIZE = 4096
 MAX_SEED = 2**32 - 1
+MAX_GRID_REACH = 1000  # cells from the camera to the grid's edge

@@ -3,22 +3,25 @@
 import hashlib
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any, TypeVar
 
 from tqdm import tqdm
 
 from app.bulk.outputs import REPLY_FILE, find_output, write_output
 from app.bulk.parallel import in_parallel
 from app.bulk.sources import Picture, find_sources
-from app.errors import ModelError, SurfaceLayoutError
+from app.errors import ModelError, OptionError, SurfaceLayoutError
 from app.labeller import SurfaceLayout
-from app.options import LayoutOptions
-from app.photo import read_photo
-from app.replies import layout_reply, to_json
+from app.options import LayoutOptions, NavigationOptions, Options, checked
+from app.rendering.top_down import grid_files
+from app.replies import reply_to
+from app.replies.question import Question, to_json
 from app.store import open_model
-from app.vision.stopwatch import Stopwatch
+
+_Options = TypeVar("_Options", bound=Options)
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,20 @@ class Order:
     """What to write for each picture."""
 
     options: LayoutOptions
+    navigation: NavigationOptions | None = None
+    attachments: dict[str, bytes] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, given: dict[str, Any], attachments: dict[str, bytes]) -> "Order":
+        """Anything said about a camera asks for metres."""
+
+        def chosen(kind: type[_Options], *but: str) -> _Options:
+            return checked(kind, {name: given[name] for name in given.keys() & kind.model_fields.keys() - set(but)})
+
+        wants_metres = attachments or given.keys() - LayoutOptions.model_fields.keys()
+        if wants_metres and "height_m" not in given:
+            raise OptionError("A map needs the camera's lens, --height-m, and --pitch-deg or --estimate-pose.")
+        return cls(chosen(LayoutOptions), chosen(NavigationOptions, "include") if wants_metres else None, attachments)
 
 
 @dataclass
@@ -45,12 +62,13 @@ def label_all(inputs: Sequence[Path], out: Path, order: Order, every: int, jobs:
     version = open_model(order.options.model).version
     sources = find_sources(inputs, skip=out)
     summary = Summary()
+    settings = hashlib.sha256(f"{version}{order}".encode()).hexdigest()
 
     def tasks() -> Iterator[tuple[Path, str, Picture | None]]:
         for source in sources:
             try:
                 for picture in source.pictures(every):
-                    key = hashlib.sha256(f"{picture.fingerprint}{version}{order}".encode()).hexdigest()[:32]
+                    key = hashlib.sha256(f"{picture.fingerprint}{settings}".encode()).hexdigest()[:32]
                     yield picture.name, key, None if find_output(out / picture.name, key) else picture
             except (SurfaceLayoutError, OSError) as error:
                 summary.fail(source.path, error)
@@ -90,9 +108,12 @@ def _label(
 
 
 def _files(labeller: SurfaceLayout, order: Order, picture: Picture, key: str) -> dict[str, bytes]:
-    watch = Stopwatch()
-    reply = layout_reply(labeller, read_photo(picture.content), order.options, watch)
-    files = {}
+    question = Question(labeller, picture.content, order.attachments)
+    reply = reply_to(question, order.options)
+    files: dict[str, bytes] = {}
+    if order.navigation:
+        navigation = reply_to(question, order.navigation)
+        files |= {"navigation.json": to_json(navigation), **grid_files(navigation["grid"])}
 
     def as_file(name: str, value: object) -> object:
         if isinstance(value, dict):

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from app.cli.common import EXISTING, FOLDER, jobs_option, model_option, option, scheduler_option
+from app.cli.common import EXISTING, FILE, FOLDER, jobs_option, model_option, option, scheduler_option
 from app.limits import DEFAULT_MAP_SIZE
 
 
@@ -16,6 +16,23 @@ from app.limits import DEFAULT_MAP_SIZE
 @option("--surface", default="navigable", metavar="navigable|support", help="What the contours follow.")
 @option("--seed", type=int, default=0)
 @option("--every", type=click.IntRange(1), default=1, help="Of a video, label every Nth frame.")
+@option(
+    "--camera", type=FILE, help="A ROS calibration or CameraInfo. Any lens adds a scan, a map and a top-down picture."
+)
+@option("--hfov-deg", type=float, help="The lens as a horizontal field of view.")
+@option("--fx", type=float, help="The lens as a focal length in pixels.")
+@option("--fy", type=float)
+@option("--cx", type=float)
+@option("--cy", type=float)
+@option("--rectified", is_flag=True, default=None, help="Use the calibration's P, not K and D.")
+@option("--height-m", type=float, help="The camera's height above the ground.")
+@option("--pitch-deg", type=float, help="Positive looks down.")
+@option("--roll-deg", type=float, help="Positive lowers the right side.")
+@option("--estimate-pose", is_flag=True, default=None, help="Take pitch and roll from the horizon.")
+@option("--mask", type=FILE, help="An image that is white where the robot hides the ground.")
+@option("--range-max-m", type=float, help="How far to look.  [default: 10]")
+@option("--resolution-m", type=float, help="The side of a map cell.  [default: 0.05]")
+@option("--free-level", type=float, help="Ground is free from this confidence up.  [default: 0.75]")
 @jobs_option
 @scheduler_option
 def label(inputs: tuple[Path, ...], out: Path, every: int, jobs: int, scheduler: str | None, **options: Any) -> None:
@@ -24,9 +41,10 @@ def label(inputs: tuple[Path, ...], out: Path, every: int, jobs: int, scheduler:
     Finished outputs are skipped, so the same command resumes. Nothing is ever overwritten.
     """
     from app.bulk.labelling import Order, label_all
-    from app.options import LayoutOptions, checked
 
-    summary = label_all(inputs, out, Order(checked(LayoutOptions, options)), every, jobs, scheduler)
+    files = {name: path.read_bytes() for name in ("camera", "mask") if (path := options.pop(name))}
+    order = Order.of({name: value for name, value in options.items() if value is not None}, files)
+    summary = label_all(inputs, out, order, every, jobs, scheduler)
     where = summary.last_folder if summary.labelled + summary.skipped == 1 else out
     click.echo(f"{summary.labelled} labelled, {summary.skipped} already done, {summary.failed} failed: {where}")
     if summary.failed:

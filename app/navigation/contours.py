@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
 
-from app.vision.arrays import Bools, Bytes, Floats
+from app.vision.arrays import Bools, Floats
 from app.vision.layout import Layout
 from app.vision.resampling import size_of
 
@@ -26,25 +27,40 @@ class Contour:
     polygons: list[Polygon]
 
 
-def at_least(confidence: Bytes, level: float) -> Bools:
-    return confidence >= math.ceil(level * 255)
+def threshold(level: float) -> int:
+    """The least 8-bit confidence that is at least `level`."""
+    return math.ceil(level * 255)
 
 
-def find_contours(layout: Layout, surface: str = "navigable") -> list[Contour]:
-    """They do not depend on the size of the maps that a client asks for."""
+def find_contours(layout: Layout, surface: str = "navigable", hidden: Bools | None = None) -> list[Contour]:
+    """They do not depend on the size of the maps that a client asks for.
+
+    `hidden` pixels are never free, and a column's walk begins above those at its foot.
+    """
     confidence = layout.free_confidence(surface)
     scale = np.divide(layout.photo_size, size_of(confidence))
     contours = []
     for level in LEVELS:
-        free = at_least(confidence, level)
-        contours.append(Contour(level, _boundary(free, scale), _polygons(free, scale)))
+        free = confidence >= threshold(level)
+        if hidden is not None:
+            free &= ~hidden
+        contours.append(Contour(level, _boundary(free, hidden, scale), _polygons(free, scale)))
     return contours
 
 
-def _boundary(free: Bools, scale: Floats) -> Floats:
+def _boundary(free: Bools, hidden: Bools | None, scale: Floats) -> Floats:
     height, width = free.shape
-    run = np.where(free.all(axis=0), height, free[::-1].argmin(axis=0))
+    skipped = 0
+    if hidden is not None:
+        skipped = _run_from_bottom(hidden)
+        free = free | (np.arange(height)[::-1, None] < skipped)
+    run = _run_from_bottom(free)
+    run[run == skipped] = 0
     return np.column_stack([(np.arange(width) + 0.5) * scale[0] - 0.5, (height - run) * scale[1]]).round(2)
+
+
+def _run_from_bottom(flags: Bools) -> Any:
+    return np.where(flags.all(axis=0), len(flags), flags[::-1].argmin(axis=0))
 
 
 def _polygons(free: Bools, scale: Floats) -> list[Polygon]:

@@ -19,6 +19,9 @@ class Metrics:
         self.queue_depth = Gauge("surface_layout_queue_depth", "Photos that wait for a worker.", registry=registry)
         self.admitted = Gauge("surface_layout_admitted", "Requests that hold a place.", registry=registry)
         self.ready_workers = Gauge("surface_layout_ready_workers", "Warm workers, busy or idle.", registry=registry)
+        self.dropped_frames = Counter(
+            "surface_layout_dropped_frames", "Frames that a newer one replaced.", registry=registry
+        )
         self.worker_restarts = Counter("surface_layout_worker_restarts", "Workers replaced.", registry=registry)
 
     def count(self, path: str, status: int, seconds: float) -> None:

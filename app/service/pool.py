@@ -8,7 +8,7 @@ import contextlib
 import logging
 import os
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 from app.errors import SurfaceLayoutError
@@ -59,7 +59,7 @@ class Pool:
         self.models: list[dict[str, Any]] = []
         self.ready_workers = 0
         self._settings, self._metrics = settings, metrics
-        self._waiting: dict[asyncio.Future[Answer], Job] = {}  # oldest first
+        self._waiting: dict[asyncio.Future[Answer], Callable[[], Job]] = {}  # oldest first
         self._work = asyncio.Event()
         metrics.queue_depth.set_function(lambda: len(self._waiting))
         metrics.ready_workers.set_function(lambda: self.ready_workers)
@@ -86,9 +86,12 @@ class Pool:
 
     async def run(self, job: Job) -> Answer:
         """Cancelling this drops the job if no worker has begun it."""
-        self.check_model(job.options.model)
+        return await self.run_when_free(lambda: job)
+
+    async def run_when_free(self, choose_job: Callable[[], Job]) -> Answer:
+        """The job is chosen only once a worker is free, so that a stream's frame does not age in the queue."""
         future: asyncio.Future[Answer] = asyncio.get_running_loop().create_future()
-        self._waiting[future] = job
+        self._waiting[future] = choose_job
         self._work.set()
         try:
             answer = await asyncio.wait_for(future, self._settings.deadline_s)
@@ -143,7 +146,7 @@ class Pool:
         future = next(iter(self._waiting))
         healthy = False
         try:
-            outcome = await worker.ask(self._waiting.pop(future), self._settings.deadline_s)
+            outcome = await worker.ask(self._waiting.pop(future)(), self._settings.deadline_s)
             healthy = True
         except TimeoutError:
             outcome = self._too_late()

@@ -12,7 +12,7 @@ from fastapi.responses import StreamingResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.requests import ClientDisconnect, HTTPConnection
 
-from app.options import LayoutOptions, Options
+from app.options import LayoutOptions, NavigationOptions, Options
 from app.service import schemas
 from app.service.admission import Admission
 from app.service.messages import Job
@@ -106,6 +106,23 @@ async def layout_batch(request: Request, service: Running, options: Annotated[La
                 task.cancel()
 
     return StreamingResponse(lines(), media_type=JSON_LINES)
+
+
+_CAMERA = "A ROS calibration YAML, or a CameraInfo as JSON."
+
+
+@router.post(
+    "/v1/navigation",
+    response_model=schemas.NavigationReply,
+    responses=problems(),
+    openapi_extra=upload_body(camera=_CAMERA, mask="An image that is white where the robot hides the ground."),
+)
+async def navigation(request: Request, service: Running, options: Annotated[NavigationOptions, Query()]) -> Response:
+    """Free ground in one frame: contours, and with a camera also a scan and a grid in metres.
+
+    For live frames there is a WebSocket at `/v1/navigation/stream`.
+    """
+    return await _answer(request, service, options, ("camera", "mask"))
 
 
 @router.get("/v1/models", response_model=schemas.Models, responses=problems(401))

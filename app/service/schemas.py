@@ -1,6 +1,6 @@
 """The replies, as /docs describes them. Workers write the JSON directly; the tests hold it to these."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -104,6 +104,82 @@ class LayoutReply(Reply):
     horizon: Horizon | None = None
     """Null where there is no estimate."""
     overlay: Png | None = None
+
+
+class Stamp(Schema):
+    sec: int
+    nanosec: int
+
+
+class Header(Schema):
+    stamp: Stamp
+    frame_id: str
+
+
+class LaserScan(Schema):
+    """sensor_msgs/LaserScan, in a level frame on the ground under the camera: x forward, y left."""
+
+    header: Header
+    angle_min: float
+    angle_max: float
+    angle_increment: float
+    time_increment: float
+    scan_time: float
+    range_min: float
+    range_max: float
+    ranges: list[float | None]
+    """By `ray_status`: the obstacle's distance, how far ground was seen free, or null."""
+    intensities: list[float]
+
+
+class Origin(Schema):
+    position: dict[Literal["x", "y", "z"], float]
+    orientation: dict[Literal["x", "y", "z", "w"], float]
+
+
+class MapMetaData(Schema):
+    map_load_time: Stamp
+    resolution: float
+    width: int
+    height: int
+    origin: Origin
+
+
+class OccupancyGrid(Schema):
+    """nav_msgs/OccupancyGrid, in the scan's frame."""
+
+    header: Header
+    info: MapMetaData
+    data: list[int]
+    """Row-major from the origin corner: -1 unknown, 0 free, 100 an obstacle's foot."""
+
+
+class Pose(Schema):
+    height_m: float
+    pitch_deg: float
+    roll_deg: float
+    estimated: bool
+    """Whether pitch and roll came from the horizon."""
+
+
+class GroundContour(Schema):
+    level: float
+    boundary: list[Point]
+    """x and y in metres of each known ray's end, from right to left."""
+
+
+class NavigationReply(Reply):
+    """All but `contours` and `labels` need a camera."""
+
+    contours: list[Contour] | None = None
+    labels: Labels | None = None
+    pose: Pose | None = None
+    contours_m: list[GroundContour] | None = None
+    scan: LaserScan | None = None
+    ray_status: list[Literal["obstacle", "clear", "unknown"]] | None = None
+    ray_start: list[float | None] | None = None
+    """The nearest visible ground along each ray. Nothing is known of what is nearer."""
+    grid: OccupancyGrid | None = None
 
 
 class ProblemDetails(Schema):

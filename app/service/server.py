@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 
 import app
+from app.service import stream
 from app.service.admission import Admission
 from app.service.gate import Gate
 from app.service.logs import configure_logs
@@ -27,6 +28,7 @@ def create_app(service: Service) -> FastAPI:
     api = FastAPI(title="Surface Layout", summary=app.__doc__, version=app.__version__, redoc_url=None)
     api.state.service = service
     api.include_router(router)
+    api.include_router(stream.router)
 
     async def as_problem(_: Request, error: Exception) -> Response:
         return Problem.of(error).response()
@@ -73,6 +75,8 @@ async def _serve(settings: Settings) -> None:
                 log_config=None,
                 access_log=False,
                 server_header=False,
+                ws_max_size=settings.max_upload_bytes,
+                ws_per_message_deflate=False,
                 timeout_keep_alive=75,  # longer than a proxy's, so that the proxy is the one to close
                 timeout_graceful_shutdown=int(settings.deadline_s) + 1,
             )

@@ -10,16 +10,15 @@ from typing import Any, BinaryIO
 
 from app.errors import SurfaceLayoutError
 from app.labeller import SurfaceLayout
-from app.options import LayoutOptions
-from app.photo import read_photo
+from app.options import LayoutOptions, NavigationOptions
 from app.process import prepare_worker
 from app.rendering.png import encode_png
 from app.rendering.sample import sample_photo
-from app.replies import layout_reply, to_json
+from app.replies import reply_to
+from app.replies.question import Question, to_json
 from app.service.messages import HEADER, Answer, Job, pack, unpack
 from app.service.settings import Settings
 from app.store import find_models
-from app.vision.stopwatch import Stopwatch
 
 _PR_SET_PDEATHSIG = 1
 
@@ -32,6 +31,7 @@ class Worker:
         photo = encode_png(sample_photo())
         for name in self._labellers:
             self._answer(Job(LayoutOptions(model=name), photo), max_megapixels=1)
+        self._answer(Job(NavigationOptions(model=name, hfov_deg=60, height_m=1, pitch_deg=10), photo), max_megapixels=1)
 
     def describe_models(self) -> list[dict[str, Any]]:
         return [
@@ -54,10 +54,8 @@ class Worker:
             return RuntimeError(traceback.format_exc())
 
     def _answer(self, job: Job, max_megapixels: float) -> Answer:
-        watch = Stopwatch()
-        labeller, photo = self._labellers[job.options.model], read_photo(job.photo, max_megapixels)
-        assert isinstance(job.options, LayoutOptions)
-        return Answer(to_json(job.extra | layout_reply(labeller, photo, job.options, watch)), watch.milliseconds)
+        question = Question(self._labellers[job.options.model], job.photo, job.attachments, max_megapixels)
+        return Answer(to_json(job.extra | reply_to(question, job.options)), question.watch.milliseconds)
 
 
 def _receive(pipe: BinaryIO) -> Any:

@@ -22,6 +22,7 @@ from app.vision.arrays import Bytes
 
 PAPER_FILE = "allimsegs2.mat"
 MAPPING_FILE = "classes.yaml"
+_CAMERA_COLUMNS = ("fx", "fy", "cx", "cy", "height_m", "pitch_deg", "roll_deg")
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,8 @@ class Example:
     photo_path: Path
     labels: Path | bytes | None  # a label image: its file, or its PNG bytes
     mapping: ClassMapping | None = None
-    horizon: tuple[float, float] | None = None  # rows at the left and right edge
+    horizon: tuple[float, ...] | None = None  # rows at the left and right edge
+    camera: tuple[float, ...] | None = None  # in the order of _CAMERA_COLUMNS
 
     @property
     def name(self) -> str:
@@ -115,31 +117,37 @@ def _folder_examples(folder: Path, mapping_file: Path | None) -> list[Example]:
     if (folder / MAPPING_FILE).is_file():
         mapping_file = folder / MAPPING_FILE
     mapping = ClassMapping.read(mapping_file) if mapping_file else None
-    horizons = _read_horizons(folder / "horizon.csv", photos)
-    return [Example(path, labels.get(name), mapping, horizons.get(name)) for name, path in photos.items()]
+    horizons = _read_table(folder / "horizon.csv", ("y_left", "y_right"), photos)
+    cameras = _read_table(folder / "cameras.csv", _CAMERA_COLUMNS, photos)
+    return [
+        Example(path, labels.get(name), mapping, horizons.get(name), cameras.get(name)) for name, path in photos.items()
+    ]
 
 
-def _read_horizons(path: Path, photos: dict[str, Path]) -> dict[str, tuple[float, float]]:
+def _read_table(path: Path, columns: tuple[str, ...], photos: dict[str, Path]) -> dict[str, tuple[float, ...]]:
+    """These columns' numbers by photo; nothing if there is no such file."""
     if not path.is_file():
         return {}
-    horizons = {}
-    for number, cells in enumerate(csv.reader(read_text(path).splitlines()), start=1):
-        cells = [cell.strip() for cell in cells]
-        if number == 1 and [cell.lower() for cell in cells[:3]] != ["image", "y_left", "y_right"]:
-            raise DataSetError(f"{path} must start with the line image,y_left,y_right (separated by commas).")
-        if number == 1 or not any(cells):
-            continue
+    lines = [[cell.strip() for cell in cells] for cells in csv.reader(read_text(path).splitlines())]
+    rows = [(number, cells) for number, cells in enumerate(lines, start=1) if any(cells)]
+    header = [cell.lower() for cell in rows[0][1]] if rows else []
+    if any(header.count(column) != 1 for column in ("image", *columns)):
+        raise DataSetError(f"{path} must start with the line image,{','.join(columns)} (separated by commas).")
+    table: dict[str, tuple[float, ...]] = {}
+    for number, cells in rows[1:]:
+        row = dict(zip(header, cells, strict=False))
         try:
-            rows = float(cells[1]), float(cells[2])
-        except (IndexError, ValueError):
-            rows = np.nan, np.nan
-        if not np.isfinite(rows).all():
-            raise DataSetError(f"{path}, line {number}: expected a name and two numbers such as 231.5, got {cells}.")
-        name = cells[0] if cells[0] in photos else Path(cells[0]).stem
+            name, values = row["image"], tuple(float(row[column]) for column in columns)
+        except (KeyError, ValueError):
+            name, values = "", (np.nan,)
+        if not np.isfinite(values).all() or any(cells[len(header) :]):
+            raise DataSetError(f"{path}, line {number}: expected a name and numbers such as 231.5, got {cells}.")
+        name = name if name in photos else Path(name).stem
         if name not in photos:
-            raise DataSetError(f"{path}, line {number}: there is no photo named {cells[0]!r} in images/.")
-        horizons[name] = rows
-    return horizons
+            raise DataSetError(f"{path}, line {number}: there is no photo named {name!r} in images/.")
+        if table.setdefault(name, values) != values:
+            raise DataSetError(f"{path}, line {number}: {name} has two different rows. Keep one.")
+    return table
 
 
 def _paper_examples(path: Path) -> list[Example]:

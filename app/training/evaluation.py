@@ -7,10 +7,13 @@ from typing import Any
 
 from app.bulk.parallel import in_parallel
 from app.labeller import SurfaceLayout
+from app.navigation.camera import Camera
+from app.navigation.lens import Lens
 from app.photo import Photo
 from app.training.datasets import DataSet, Example
 from app.training.figures import Tallies, Tally, tally, tally_horizon
 from app.training.jobs import model_in_worker, shared_with_workers
+from app.training.ranges import tally_ranges
 from app.vision.arrays import Bytes
 from app.vision.model import Model
 
@@ -28,14 +31,19 @@ def evaluate(model: Model, data: DataSet, jobs: int, *, change: Change | None = 
 def _score(folder: Path, change: Change | None, example: Example) -> Tally:
     photo, labels = change(*example.load()) if change else example.load()
     layout = SurfaceLayout(model_in_worker(folder)).label(photo)
-    return tally(layout.maps(), labels) | tally_horizon(layout.horizon_rows, example.horizon, photo.size[1])
+    camera = None
+    if example.camera:
+        fx, fy, cx, cy, height_m, pitch_deg, roll_deg = example.camera
+        camera = Camera(Lens(photo.size, fx, fy, cx, cy), height_m, pitch_deg, roll_deg)
+    horizon = tally_horizon(layout.horizon_rows, example.horizon, photo.size[1])
+    return tally(layout.maps(), labels) | horizon | tally_ranges(layout, labels, camera)
 
 
 def format_report(name: str, report: dict[str, Any]) -> str:
-    lines = [f"{name}: {report['photos']} photos; percent, with 95% bootstrap intervals"]
+    lines = [f"{name}: {report['photos']} photos; in percent unless marked, with 95% bootstrap intervals"]
     for figure, measured in report["figures"].items():
         low, high = measured["interval_95"]
-        lines.append(f"  {figure.replace('_', ' '):<20}{measured['value']:7.2f}  ({low:.2f} to {high:.2f})")
+        lines.append(f"  {figure.replace('_', ' '):<26}{measured['value']:7.2f}  ({low:.2f} to {high:.2f})")
     for title, rows in report["confusion"].items():
         if rows:
             lines += ["", f"  {title + ': true, found':<22}" + "".join(f"{c:>10}" for c in next(iter(rows.values())))]

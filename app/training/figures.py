@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from app.navigation.contours import threshold
 from app.training import codes
 from app.vision.arrays import Bytes, Floats
 from app.vision.classes import MAIN_NAMES, QUESTIONS, SUBCLASS_NAMES
 from app.vision.layout import Maps
 from app.vision.resampling import resize_labels
 
-SAFE = 192  # the least 8-bit value that is at least 0.75
+SAFE = threshold(0.75)
 CONFIDENCE_BINS = 15
 _MAIN_OF = np.array([codes.settled_in(group) for group in QUESTIONS["main"].values()])  # (3, codes)
 _FACED = [codes.LEFT, codes.CENTER, codes.RIGHT]
@@ -46,16 +47,17 @@ def tally(maps: Maps, labels: Bytes) -> Tally:
     }
 
 
-def tally_horizon(found: tuple[float, float] | None, truth: tuple[float, float] | None, height: int) -> Tally:
+def tally_horizon(found: tuple[float, float] | None, truth: tuple[float, ...] | None, height: int) -> Tally:
     """The score and the number of photos that count. No estimate scores nothing."""
     error = np.abs(np.subtract(found, truth)).max() / height if found and truth else np.inf
     return {"horizon": np.array([max(0.0, 1 - error / 0.25), truth is not None])}
 
 
 def figures(total: Tally) -> dict[str, float]:
-    """In percent; NaN where these photos have no labels to measure it with."""
+    """In percent, or centimetres; NaN where these photos have no labels to measure it with."""
     safe = total["safe"]
     share, confidence, right = total["reliability"]
+    (free, blocked), errors = total["rays"], total["range_errors"].cumsum()
     fractions = {
         "main": (np.trace(total["main"]), total["main"].sum()),
         "subclass": (total["subclass"][_SUBCLASS_IS_RIGHT].sum(), total["subclass"].sum()),
@@ -64,6 +66,10 @@ def figures(total: Tally) -> dict[str, float]:
         "safe_recall": (safe[codes.GROUND, 1], safe[codes.GROUND].sum()),
         "calibration_error": (np.abs(confidence - right).sum(), share.sum()),
         "horizon_auc": tuple(total["horizon"]),
+        "range_error_cm": (np.searchsorted(errors, errors[-1] / 2) / 1000, float(errors[-1] > 0)),
+        "rays_overshooting": (free[1], free[0]),
+        "rays_unknown": (free[2], free[0]),
+        "blocked_rays_overshooting": (blocked[1], blocked[0]),
     }
     return {name: float(100 * part / whole) if whole else np.nan for name, (part, whole) in fractions.items()}
 
@@ -76,7 +82,8 @@ class Tallies:
 
     @classmethod
     def of(cls, tallies: Sequence[Tally]) -> "Tallies":
-        return cls({key: np.array([one[key] for one in tallies]) for key in tallies[0]})
+        # Photos without a camera have a single zero for their range errors, to save memory.
+        return cls({key: np.array(np.broadcast_arrays(*(one[key] for one in tallies))) for key in tallies[0]})
 
     def __len__(self) -> int:
         return len(self.rows["main"])

@@ -82,12 +82,13 @@ def infer(rgb: Bytes, photo_size: Size, model: Model, seed: int, watch: Stopwatc
     scene = analysis.scene
     surfaces = analysis.to_pixels(answers)
     horizon = scene.horizon
-    if not shows_a_scene(scene.rgb):
+    shows_scene = shows_a_scene(scene.rgb)
+    if not shows_scene:
         surfaces[Surface.OTHER_SUPPORT] += surfaces[Surface.GROUND]
         surfaces[Surface.GROUND] = 0
         horizon = None
     watch.lap("maps")
-    return Layout(surfaces, photo_size, horizon, scene.superpixels.index, segmentations)
+    return Layout(surfaces, photo_size, horizon, shows_scene, scene.superpixels.index, segmentations)
 
 
 def shows_a_scene(rgb: Bytes) -> bool:

@@ -32,6 +32,7 @@ class Layout:
     surfaces: Floats  # (8, h, w) at the working resolution: the probability of each Surface
     photo_size: Size
     horizon: Horizon | None
+    shows_scene: bool  # false for a blank frame, a covered lens or noise; then nothing is navigable
     superpixels: Ints  # (h, w)
     segmentations: Ints  # (k, superpixels)
 
@@ -63,7 +64,8 @@ class Layout:
     def free_confidence(self, surface: str = "navigable") -> Bytes:
         """The `navigable` or the `support` map at the default size, without the cost of the others."""
         last = {"navigable": Surface.GROUND, "support": Surface.OTHER_SUPPORT}[surface]
-        return resize(self._running_sums[last], self.map_size())
+        confidence = resize(self._running_sums[last], self.map_size())
+        return confidence if self.shows_scene else np.zeros_like(confidence)
 
     @cached_property
     def _running_sums(self) -> list[Bytes]:
