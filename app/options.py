@@ -8,7 +8,8 @@ from app.errors import OptionError
 from app.limits import DEFAULT_MAP_SIZE, MAX_GRID_REACH, MAX_MAP_SIZE, MAX_SEED
 
 _Model = TypeVar("_Model", bound=BaseModel)
-Part = Literal["confidence", "labels", "contours", "horizon", "overlay"]
+Part = Literal["confidence", "labels", "contours", "horizon", "overlay", "segmentations", "scene_prior"]
+Method = Literal["multiple", "superpixels", "single", "crf", "annealing", "annealing-average"]
 DEFAULT_PARTS: list[Part] = ["confidence", "labels", "contours", "horizon"]
 
 
@@ -26,6 +27,8 @@ class Options(BaseModel):
 
     model: str = Field("default", description="A name from `/v1/models`.")
     seed: int = Field(0, ge=0, le=MAX_SEED, description="Starts the random segmentations.")
+    method: Method = Field("multiple", description="How segments are chosen and joined. `multiple` is the best.")
+    beta: float = Field(1.0, ge=0, le=10, description="For `crf`: the weight of the pairwise term.")
 
 
 class GroundOptions(Options):
@@ -66,6 +69,14 @@ class CameraOptions(Options):
         if self.pitch_deg is None and self.roll_deg is not None:
             raise ValueError("pitch_deg: it is needed with roll_deg, and neither goes with estimate_pose")
         return self
+
+
+class PopupOptions(CameraOptions):
+    """What is not given is estimated or assumed."""
+
+
+class ObjectsOptions(CameraOptions):
+    """What is not given is estimated or assumed."""
 
 
 class NavigationOptions(CameraOptions, GroundOptions):

@@ -11,11 +11,12 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from app.errors import ModelError
+from app.scenes.index import SceneIndex
 from app.vision.cues import FAMILIES
 from app.vision.manifest import FORMAT_VERSION, Manifest
-from app.vision.model import HOMOGENEITY, LABELS, SAME_LABEL, Model
+from app.vision.model import HOMOGENEITY, LABELS, MAJORITY, SAME_LABEL, Model
 
-MANIFEST = "manifest.json"
+MANIFEST, INDEX = "manifest.json", "index"
 SHIPPED = Path(str(package_files("model_store")))
 
 
@@ -30,25 +31,26 @@ def find_models(folders: Sequence[Path] = ()) -> dict[str, Path]:
     return found
 
 
-def open_model(model: str | os.PathLike[str]) -> Model:
+def open_model(model: str | os.PathLike[str], index: Path | None = None) -> Model:
     """Read and check a shipped model by its name, or any model by its folder."""
     shipped = find_models()
     folder = shipped[model] if isinstance(model, str) and model in shipped else Path(model).resolve()
     if not (folder / MANIFEST).is_file():
         raise ModelError(f"There is no model {str(model)!r}. Use {', '.join(shipped)}, or a folder with a {MANIFEST}.")
     try:
-        opened = read_model(folder)
-        for name in (SAME_LABEL, HOMOGENEITY, LABELS):
+        opened = read_model(folder, index)
+        for name in (SAME_LABEL, HOMOGENEITY, LABELS, MAJORITY):
             opened.trees(name)
     except (OSError, ValueError, KeyError, ValidationError) as error:
         raise ModelError(f"The model in {folder} is damaged: {error}. Copy or train it again.") from error
     return opened
 
 
-def read_model(folder: Path) -> Model:
+def read_model(folder: Path, index: Path | None = None) -> Model:
     """Whichever files the manifest lists: a model in training has only some."""
     manifest = _read_manifest(folder)
-    model = Model(folder.name, manifest, {name: (folder / name).read_bytes() for name in manifest.checksums})
+    scenes = SceneIndex(index or folder / INDEX) if "scene_prior" in manifest.parameters.cue_families else None
+    model = Model(folder.name, manifest, {name: (folder / name).read_bytes() for name in manifest.checksums}, scenes)
     for name, checksum in manifest.checksums.items():
         if model.checksums[name] != checksum:
             raise ValueError(f"{name} does not match its checksum")
@@ -76,7 +78,7 @@ def check_destination(folder: Path) -> None:
         raise ModelError(f"{folder} exists and is not a model. Choose a new or empty folder.")
 
 
-def save_model(model: Model, folder: Path) -> None:
+def save_model(model: Model, folder: Path, *, link_index: bool = False) -> None:
     """Write the whole model beside `folder`, then swap it in. Other files there, such as a card, are kept."""
     folder = folder.resolve()
     check_destination(folder)
@@ -86,7 +88,13 @@ def save_model(model: Model, folder: Path) -> None:
         draft, old = Path(scratch, "new"), Path(scratch, "old")
         draft.mkdir()
         if folder.exists():
-            shutil.copytree(folder, draft, dirs_exist_ok=True)
+            shutil.copytree(
+                folder, draft, ignore=shutil.ignore_patterns(INDEX) if model.scenes else None, dirs_exist_ok=True
+            )
+        if model.scenes and link_index:
+            (draft / INDEX).symlink_to(model.scenes.folder)
+        elif model.scenes:
+            shutil.copytree(model.scenes.folder, draft / INDEX, ignore=shutil.ignore_patterns(".*"))
         for name, content in model.files.items():
             (draft / name).write_bytes(content)
         (draft / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")

@@ -22,6 +22,11 @@ class Picture:
     fingerprint: str
     content: bytes | Bytes
 
+    @property
+    def number(self) -> int:
+        """The fingerprint in 64 bits."""
+        return int(self.fingerprint[:16], 16)
+
 
 @dataclass(frozen=True)
 class Source:
@@ -52,7 +57,9 @@ class Source:
                 if not decoded:
                     raise PhotoError(f"The video is damaged at frame {number}.")
                 rgb = np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), np.uint8)
-                yield Picture(self.name / f"{number:06d}", f"{fingerprint}:{number}", rgb)
+                yield Picture(
+                    self.name / f"{number:06d}", hashlib.sha256(f"{fingerprint}:{number}".encode()).hexdigest(), rgb
+                )
             number += 1
         if number == 0:
             raise PhotoError("The video has no frame that can be read. Convert it to H.264 in MP4.")

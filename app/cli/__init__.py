@@ -4,7 +4,9 @@ import click
 
 import app
 from app.cli.evaluate import evaluate
+from app.cli.index import index
 from app.cli.label import label
+from app.cli.reproduce import reproduce
 from app.cli.serve import serve
 from app.cli.train import train
 from app.errors import SurfaceLayoutError
@@ -28,10 +30,13 @@ class _Commands(click.Group):
 _EXTRAS = {
     **dict.fromkeys(("torch", "onnx", "safetensors", "huggingface_hub"), "network"),
     **dict.fromkeys(("dask", "distributed"), "dask"),
+    "matplotlib": "plots",
 }
 
 
-@click.group(cls=_Commands, commands=[serve, label, train, evaluate], context_settings={"show_default": True})
+@click.group(
+    cls=_Commands, commands=[serve, label, train, evaluate, index, reproduce], context_settings={"show_default": True}
+)
 @click.version_option(app.__version__, prog_name="surface-layout")
 def main() -> None:
     """Read the 3D layout of a scene from one photo."""

@@ -33,3 +33,5 @@ classes_option = option(
 )
 cache_option = option("--cache", type=FOLDER, default=".surface-layout-cache", help="Where finished steps are kept.")
 scheduler_option = option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster (needs the `dask` extra).")
+index_option = option("--index", type=EXISTING, help="Your own scene index, for models that use similar scenes.")
+every_option = option("--every", type=click.IntRange(1), default=1, help="Of a video, take every Nth frame.")

@@ -2,28 +2,40 @@ from pathlib import Path
 
 import click
 
-from app.cli.common import EXISTING, classes_option, jobs_option, model_option
+from app.cli.common import EXISTING, classes_option, index_option, jobs_option, model_option, option
 
 
 @click.command()
 @click.argument("data", nargs=-1, required=True, type=EXISTING)
 @model_option
+@option("--method", default="multiple", help="As for `label`.")
+@index_option
 @click.option("--json", "json_file", type=click.Path(dir_okay=False, path_type=Path), default="evaluation.json")
 @classes_option
 @jobs_option
-def evaluate(data: tuple[Path, ...], model: str, json_file: Path, classes: Path | None, jobs: int) -> None:
+def evaluate(
+    data: tuple[Path, ...],
+    model: str,
+    method: str,
+    index: Path | None,
+    json_file: Path,
+    classes: Path | None,
+    jobs: int,
+) -> None:
     """Print a model's figures and confusion matrices on labelled photos, and write them as JSON."""
     import json
 
     from app.files import write_atomically
+    from app.options import Options, checked
     from app.store import open_model
     from app.training import evaluation
     from app.training.datasets import open_data_set
 
-    opened, reports = open_model(model), {}
+    options = checked(Options, {"method": method})
+    opened, reports = open_model(model, index), {}
     for path, data_set in [(path, open_data_set(path, classes)) for path in data]:
         name = str(path) if data_set.name in reports else data_set.name
-        reports[name] = evaluation.evaluate(opened, data_set, jobs).report()
+        reports[name] = evaluation.evaluate(opened, data_set, jobs, options=options).report()
         click.echo(evaluation.format_report(name, reports[name]))
-    document = {"model": {"name": opened.name, "version": opened.version}, "sets": reports}
+    document = {"model": {"name": opened.name, "version": opened.version}, "method": method, "sets": reports}
     write_atomically(json_file, json.dumps(document, indent=1).encode())

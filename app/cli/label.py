@@ -3,7 +3,17 @@ from typing import Any
 
 import click
 
-from app.cli.common import EXISTING, FILE, FOLDER, jobs_option, model_option, option, scheduler_option
+from app.cli.common import (
+    EXISTING,
+    FILE,
+    FOLDER,
+    every_option,
+    index_option,
+    jobs_option,
+    model_option,
+    option,
+    scheduler_option,
+)
 from app.limits import DEFAULT_MAP_SIZE
 
 
@@ -14,8 +24,12 @@ from app.limits import DEFAULT_MAP_SIZE
 @option("--include", default="confidence,labels,contours,horizon,overlay", help="Which outputs to write.")
 @option("--max-size", type=int, default=DEFAULT_MAP_SIZE, help="The maps' longer side, at most.")
 @option("--surface", default="navigable", metavar="navigable|support", help="What the contours follow.")
+@option("--method", default="multiple", help="Or superpixels, single, crf, annealing, annealing-average.")
+@option("--beta", type=float, default=1.0, help="For crf: the weight of the pairwise term.")
+@index_option
 @option("--seed", type=int, default=0)
-@option("--every", type=click.IntRange(1), default=1, help="Of a video, label every Nth frame.")
+@option("--popup", is_flag=True, help="Also write a 3D model, popup.glb.")
+@every_option
 @option(
     "--camera", type=FILE, help="A ROS calibration or CameraInfo. Any lens adds a scan, a map and a top-down picture."
 )
@@ -35,7 +49,16 @@ from app.limits import DEFAULT_MAP_SIZE
 @option("--free-level", type=float, help="Ground is free from this confidence up.  [default: 0.75]")
 @jobs_option
 @scheduler_option
-def label(inputs: tuple[Path, ...], out: Path, every: int, jobs: int, scheduler: str | None, **options: Any) -> None:
+def label(
+    inputs: tuple[Path, ...],
+    out: Path,
+    popup: bool,
+    every: int,
+    jobs: int,
+    scheduler: str | None,
+    index: Path | None,
+    **options: Any,
+) -> None:
     """Label photos, folders of photos, and videos.
 
     Finished outputs are skipped, so the same command resumes. Nothing is ever overwritten.
@@ -43,9 +66,9 @@ def label(inputs: tuple[Path, ...], out: Path, every: int, jobs: int, scheduler:
     from app.bulk.labelling import Order, label_all
 
     files = {name: path.read_bytes() for name in ("camera", "mask") if (path := options.pop(name))}
-    order = Order.of({name: value for name, value in options.items() if value is not None}, files)
+    order = Order.of({name: value for name, value in options.items() if value is not None}, files, index, popup=popup)
     summary = label_all(inputs, out, order, every, jobs, scheduler)
-    where = summary.last_folder if summary.labelled + summary.skipped == 1 else out
-    click.echo(f"{summary.labelled} labelled, {summary.skipped} already done, {summary.failed} failed: {where}")
+    where = summary.last_folder if summary.done + summary.skipped == 1 else out
+    click.echo(f"{summary}: {where}")
     if summary.failed:
         raise SystemExit(1)

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from app.cli.common import EXISTING, POSITIVE, core_count, option
+from app.cli.common import EXISTING, POSITIVE, core_count, index_option, option
 from app.service.settings import Settings
 
 
@@ -16,6 +16,7 @@ from app.service.settings import Settings
 @option(
     "--queue-size", type=click.IntRange(0), default=Settings.queue_size, help="Requests admitted beyond the workers."
 )
+@index_option
 @option("--deadline-s", type=POSITIVE, default=Settings.deadline_s, help="For a photo's waiting and work.")
 @option("--upload-timeout-s", type=POSITIVE, default=Settings.upload_timeout_s, help="How long an upload may stall.")
 @option("--max-upload-mb", type=POSITIVE, default=Settings.max_upload_mb)

@@ -9,10 +9,14 @@ from app.cli.common import EXISTING, FOLDER, cache_option, classes_option, jobs_
 @click.argument("data", nargs=-1, required=True, type=EXISTING)
 @click.option("--out", required=True, type=FOLDER, help="The model's folder; its name is the model's.")
 @click.option(
-    "--recipe", type=click.Choice(["paper", "default"]), default="paper", help="`default` trains a network too."
+    "--recipe",
+    type=click.Choice(["paper", "default", "similar-scenes"]),
+    default="paper",
+    help="`default` trains a network too.",
 )
 @click.option("--from", "base", metavar="MODEL", help="Fine-tune this model's network; no recipe is used.")
 @option("--steps", type=click.IntRange(1), help="Steps of network training.  [default: 6000; with --from, 400]")
+@click.option("--unlabelled", type=EXISTING, multiple=True, help="For similar-scenes: more photos for its index.")
 @classes_option
 @cache_option
 @jobs_option
@@ -22,6 +26,7 @@ def train(
     recipe: str,
     base: str | None,
     steps: int | None,
+    unlabelled: tuple[Path, ...],
     classes: Path | None,
     cache: Path,
     jobs: int,
@@ -38,6 +43,7 @@ def train(
     from app.training.datasets import open_data_set
     from app.training.jobs import Cache
     from app.training.recipes import RECIPES
+    from app.training.scene_collection import index_for_training
 
     check_destination(out)
     sets = [open_data_set(path, classes).labelled() for path in data]
@@ -45,6 +51,9 @@ def train(
         model = training.fine_tune(open_model(base), sets, steps or training.FINE_TUNING_STEPS, Cache(cache), jobs)
     else:
         chosen = RECIPES[recipe]
-        model = training.train(sets, replace(chosen, network_steps=steps or chosen.network_steps), Cache(cache), jobs)
+        chosen = replace(chosen, network_steps=steps or chosen.network_steps)
+        uses_scenes = "scene_prior" in chosen.parameters.cue_families
+        scenes = index_for_training(sets, unlabelled, Cache(cache), jobs) if uses_scenes else None
+        model = training.train(sets, chosen, Cache(cache), jobs, scenes)
     save_model(model, out)
     click.echo(f"Saved {out}. Serve it with: surface-layout serve --models {out}")

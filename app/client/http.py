@@ -38,6 +38,16 @@ class Client:
         files = {"mask": picture_bytes(mask)} if mask is not None else {}
         return NavigationResult(json.loads(self._post("/v1/navigation", photo, options, camera, **files)))
 
+    def popup(self, photo: Picture, *, camera: Calibration | None = None, **options: Any) -> bytes:
+        """A glTF binary."""
+        return self._post("/v1/popup", photo, options, camera)
+
+    def objects(
+        self, photo: Picture, boxes: list[dict[str, Any]], *, camera: Calibration | None = None, **options: Any
+    ) -> dict[str, Any]:
+        content = json.dumps(boxes, default=lambda array: array.tolist()).encode()
+        return json.loads(self._post("/v1/objects", photo, options, camera, boxes=content))
+
     def batch(self, photos: Iterable[Picture], **options: Any) -> Iterator[LayoutResult | ServiceError]:
         """A result or an error for each photo, in order. Any number is sent in requests of a modest size."""
         group: list[bytes] = []

@@ -35,9 +35,11 @@ class Question:
 
     def layout(self, options: Options) -> Layout:
         """Computed once, however many replies are drawn from it."""
-        key = options.seed
+        key = options.method, options.seed, options.beta
         if key not in self._layouts:
-            self._layouts[key] = self.labeller.label(self.photo, seed=options.seed, watch=self.watch)
+            self._layouts[key] = self.labeller.label(
+                self.photo, method=options.method, seed=options.seed, beta=options.beta, watch=self.watch
+            )
         return self._layouts[key]
 
     def finish(self, parts: Reply) -> Reply:

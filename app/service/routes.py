@@ -12,7 +12,7 @@ from fastapi.responses import StreamingResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.requests import ClientDisconnect, HTTPConnection
 
-from app.options import LayoutOptions, NavigationOptions, Options
+from app.options import LayoutOptions, NavigationOptions, ObjectsOptions, Options, PopupOptions
 from app.service import schemas
 from app.service.admission import Admission
 from app.service.messages import Job
@@ -23,7 +23,7 @@ from app.service.schemas import problems, upload_body
 from app.service.settings import Settings
 from app.service.uploads import Upload, read_photo_and, read_uploads
 
-JSON_LINES = "application/x-ndjson"
+JSON_LINES, GLB = "application/x-ndjson", "model/gltf-binary"
 router = APIRouter()
 
 
@@ -123,6 +123,33 @@ async def navigation(request: Request, service: Running, options: Annotated[Navi
     For live frames there is a WebSocket at `/v1/navigation/stream`.
     """
     return await _answer(request, service, options, ("camera", "mask"))
+
+
+@router.post(
+    "/v1/popup",
+    response_class=Response,
+    responses={200: {"content": {GLB: {}}}, **problems()},
+    openapi_extra=upload_body(camera=_CAMERA),
+)
+async def popup(request: Request, service: Running, options: Annotated[PopupOptions, Query()]) -> Response:
+    """A textured 3D model as a glTF binary. It is in metres when `height_m` is given."""
+    return await _answer(request, service, options, ("camera",), GLB)
+
+
+@router.post(
+    "/v1/objects",
+    response_model=schemas.ObjectsReply,
+    responses=problems(),
+    openapi_extra=upload_body(
+        needs="boxes",
+        boxes='JSON: [{"box": [left, top, right, bottom], "score": 0.8, "class": "person"}]. '
+        "A class other than person or car needs its usual `height_m`.",
+        camera=_CAMERA,
+    ),
+)
+async def objects(request: Request, service: Running, options: Annotated[ObjectsOptions, Query()]) -> Response:
+    """Place your detector's boxes in the scene, and revise their scores."""
+    return await _answer(request, service, options, ("boxes", "camera"))
 
 
 @router.get("/v1/models", response_model=schemas.Models, responses=problems(401))

@@ -104,6 +104,10 @@ class LayoutReply(Reply):
     horizon: Horizon | None = None
     """Null where there is no estimate."""
     overlay: Png | None = None
+    segmentations: list[Png] | None = None
+    """Pictures of the individual segmentations at the working resolution, a colour for each segment."""
+    scene_prior: Confidence | None = None
+    """The average of similar scenes."""
 
 
 class Stamp(Schema):
@@ -180,6 +184,32 @@ class NavigationReply(Reply):
     ray_start: list[float | None] | None = None
     """The nearest visible ground along each ray. Nothing is known of what is nearer."""
     grid: OccupancyGrid | None = None
+
+
+class Viewpoint(Pose):
+    height_assumed: bool
+    """If so, distances and heights are for a camera at eye level."""
+
+
+class PlacedObject(Schema):
+    box: list[float]
+    score: float
+    """The detector's score, revised."""
+    detector_score: float
+    on_support: bool
+    distance_m: float | None
+    """Over the ground. Null if the foot is above the horizon or cut off by the frame."""
+    height_m: float | None
+    support_below: float | None
+    """Mean confidence of support just under the box."""
+    solid: float
+    """Mean confidence of solid inside the box."""
+
+
+class ObjectsReply(Reply):
+    pose: Viewpoint
+    objects: list[PlacedObject]
+    """In the order sent."""
 
 
 class ProblemDetails(Schema):

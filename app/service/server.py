@@ -20,6 +20,7 @@ from app.service.pool import Pool
 from app.service.problems import Problem
 from app.service.routes import Service, router
 from app.service.settings import Settings
+from app.service.web import add_page
 
 log = logging.getLogger("surface_layout")
 
@@ -29,6 +30,8 @@ def create_app(service: Service) -> FastAPI:
     api.state.service = service
     api.include_router(router)
     api.include_router(stream.router)
+
+    add_page(api)
 
     async def as_problem(_: Request, error: Exception) -> Response:
         return Problem.of(error).response()

@@ -12,6 +12,7 @@ class Settings:
     port: int = 8000
     workers: int = 1
     models: tuple[Path, ...] = ()
+    index: Path | None = None
     queue_size: int = 16
     deadline_s: float = 30.0
     upload_timeout_s: float = 10.0

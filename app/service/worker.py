@@ -10,11 +10,12 @@ from typing import Any, BinaryIO
 
 from app.errors import SurfaceLayoutError
 from app.labeller import SurfaceLayout
-from app.options import LayoutOptions, NavigationOptions
+from app.options import LayoutOptions, NavigationOptions, PopupOptions
 from app.process import prepare_worker
 from app.rendering.png import encode_png
 from app.rendering.sample import sample_photo
 from app.replies import reply_to
+from app.replies.applications import popup_reply
 from app.replies.question import Question, to_json
 from app.service.messages import HEADER, Answer, Job, pack, unpack
 from app.service.settings import Settings
@@ -26,7 +27,9 @@ _PR_SET_PDEATHSIG = 1
 class Worker:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._labellers = {name: SurfaceLayout(folder) for name, folder in find_models(settings.models).items()}
+        self._labellers = {
+            name: SurfaceLayout(folder, index=settings.index) for name, folder in find_models(settings.models).items()
+        }
         # Compiles or loads every kernel, and proves that each model's parts fit together.
         photo = encode_png(sample_photo())
         for name in self._labellers:
@@ -55,6 +58,8 @@ class Worker:
 
     def _answer(self, job: Job, max_megapixels: float) -> Answer:
         question = Question(self._labellers[job.options.model], job.photo, job.attachments, max_megapixels)
+        if isinstance(job.options, PopupOptions):
+            return Answer(popup_reply(question, job.options), question.watch.milliseconds)
         return Answer(to_json(job.extra | reply_to(question, job.options)), question.watch.milliseconds)
 
 

@@ -15,8 +15,7 @@ from app.vision.segments import Segments
 
 def sample_pixels(seen: Seen, wanted: int) -> Arrays:
     analysis = seen.analysis
-    segments = Segments.unique(analysis.segmentations(0))
-    answers = analysis.marginalise(segments, analysis.cues.of_segments(segments))
+    answers = analysis.marginalise(Segments.unique(analysis.segmentations(0)))
     chosen = seen.rng.integers(seen.labels.size, size=min(wanted, 5000))
     own = np.log(answers.clip(1e-6))[:, analysis.scene.superpixels.index.ravel()[chosen]]
     network = analysis.scene.network

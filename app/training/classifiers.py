@@ -1,11 +1,12 @@
 """The three kinds of classifier, each from its samples (Figure 10)."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from app.training import targets
 from app.training.boosting import Boosting, Target, boost
+from app.training.datasets import Example
 from app.training.jobs import Arrays, Cache
 from app.vision.classes import QUESTIONS
 from app.vision.trees import Trees
@@ -15,26 +16,45 @@ class Learner:
     """Boosts on one set of samples. Each result is cached, so a stopped run goes on from the last one."""
 
     def __init__(self, samples: Arrays, cache: Cache, jobs: int) -> None:
-        self._samples, self._cache, self._jobs = samples, cache, jobs
+        self.samples, self._cache, self._jobs = samples, cache, jobs
         self._names = [str(name) for name in samples["names"]]
 
+    def of_families(self, families: Collection[str]) -> "Learner":
+        """The same samples with only these families' cues."""
+        kept = np.array([name.partition(".")[0] in families for name in self._names])
+        if kept.all():
+            return self
+        columns = {"names": self.samples["names"][kept], "cues": self.samples["cues"][:, kept]}
+        return Learner(self.samples | columns, self._cache, self._jobs)
+
+    def of_photos(self, examples: Sequence[Example]) -> "Learner":
+        kept = np.isin(self.samples["photo"], [example.number for example in examples])
+        rows = {key: values if key == "names" else values[kept] for key, values in self.samples.items()}
+        return Learner(rows, self._cache, self._jobs)
+
     def same_label(self, settings: Boosting) -> Trees:
-        same, weight = self._samples["same"], self._samples["weight"]
+        same, weight = self.samples["same"], self.samples["weight"]
         return self._boost([Target("same_label", weight * same, weight * ~same)], settings)
 
     def homogeneity(self, settings: Boosting) -> Trees:
-        single, mixed = targets.homogeneity(self._samples["by_superpixel"])
-        weight = self._samples["weight"]
+        single, mixed = targets.homogeneity(self.samples["by_superpixel"])
+        weight = self.samples["weight"]
         return self._boost([Target("homogeneity", weight * single, weight * mixed)], settings)
+
+    def majority(self, settings: Boosting) -> Trees:
+        """Section 9.2's regressor: the share of a segment that has its commonest main class."""
+        shares = targets.answer_shares(self.samples["by_pixel"], "main") * self.samples["weight"]
+        most = shares.max(axis=0)
+        return self._boost([Target("majority", most, np.maximum(shares.sum(axis=0) - most, 0))], settings)
 
     def labels(self, settings: dict[str, Boosting], *, mixed_segments: bool) -> Trees:
         """One against all within each question. The paper learns from single-label segments only."""
-        weight = self._samples["weight"]
+        weight = self.samples["weight"]
         if not mixed_segments:
-            weight = weight * targets.homogeneity(self._samples["by_superpixel"])[0]
+            weight = weight * targets.homogeneity(self.samples["by_superpixel"])[0]
         parts = []
         for question, answers in QUESTIONS.items():
-            shares = targets.answer_shares(self._samples["by_pixel"], question)
+            shares = targets.answer_shares(self.samples["by_pixel"], question)
             # A few stray pixels say little about a segment, and leaving those out saves most of the time.
             shares = shares * weight * (shares.sum(axis=0) > 0.2)
             outputs = [
@@ -49,7 +69,7 @@ class Learner:
         return name if name in self._names else None
 
     def _boost(self, outputs: Sequence[Target], settings: Boosting) -> Trees:
-        table = self._samples["cues"]
+        table = self.samples["cues"]
 
         def compute() -> Arrays:
             trees = boost(table.T, self._names, outputs, settings, self._jobs)

@@ -45,6 +45,11 @@ class Example:
         content = (self.photo_path.read_bytes(), self._label_bytes(), repr((self.mapping, self.horizon)).encode())
         return hashlib.sha256(b"".join(content)).hexdigest()[:24]
 
+    @property
+    def number(self) -> int:
+        """Tells this photo's samples from others'."""
+        return int(self.fingerprint[:15], 16)
+
     def is_held_out(self, share: float) -> bool:
         """By name, so that a photo stays on its side of the split when others are added."""
         return zlib.crc32(self.name.encode()) % 1000 < share * 1000

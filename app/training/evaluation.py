@@ -9,6 +9,7 @@ from app.bulk.parallel import in_parallel
 from app.labeller import SurfaceLayout
 from app.navigation.camera import Camera
 from app.navigation.lens import Lens
+from app.options import Options
 from app.photo import Photo
 from app.training.datasets import DataSet, Example
 from app.training.figures import Tallies, Tally, tally, tally_horizon
@@ -20,17 +21,19 @@ from app.vision.model import Model
 Change = Callable[[Photo, Bytes], tuple[Photo, Bytes]]
 
 
-def evaluate(model: Model, data: DataSet, jobs: int, *, change: Change | None = None) -> Tallies:
+def evaluate(
+    model: Model, data: DataSet, jobs: int, *, options: Options | None = None, change: Change | None = None
+) -> Tallies:
     """`change` alters each photo and its labels first, to measure robustness."""
     examples = [example for example in data.examples if example.labels is not None or example.horizon]
     with shared_with_workers(model) as folder:
-        work = partial(_score, folder, change)
+        work = partial(_score, folder, options or Options(), change)
         return Tallies.of(list(in_parallel(work, examples or data.labelled().examples, jobs, data.name)))
 
 
-def _score(folder: Path, change: Change | None, example: Example) -> Tally:
+def _score(folder: Path, options: Options, change: Change | None, example: Example) -> Tally:
     photo, labels = change(*example.load()) if change else example.load()
-    layout = SurfaceLayout(model_in_worker(folder)).label(photo)
+    layout = SurfaceLayout(model_in_worker(folder)).label(photo, method=options.method)
     camera = None
     if example.camera:
         fx, fy, cx, cy, height_m, pitch_deg, roll_deg = example.camera

@@ -1,6 +1,6 @@
 """The figures of merit. Each photo gives a tally; tallies add up, so resampling photos gives intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +23,15 @@ _SUBCLASS_IS_RIGHT = codes.ALLOWS[_SUBCLASSED, 2:7]
 Tally = dict[str, Floats]
 
 
+def confusions(by_code: Callable[[np.ndarray, int], Floats], main: np.ndarray, subclasses: np.ndarray) -> Tally:
+    """`by_code` turns each sample's choice among so many into a (codes, choices) table of areas."""
+    return {
+        "main": _MAIN_OF @ by_code(main, 3),
+        "subclass": by_code(subclasses.argmax(axis=1), 5)[_SUBCLASSED],
+        "facing": by_code(subclasses[:, :3].argmax(axis=1), 3)[_FACED],
+    }
+
+
 def tally(maps: Maps, labels: Bytes) -> Tally:
     """Shares of the photo's pixels, so that every photo counts the same whatever its size."""
     truth = resize_labels(labels, maps.size).ravel().astype(np.intp)
@@ -39,9 +48,7 @@ def tally(maps: Maps, labels: Bytes) -> Tally:
     bins = np.minimum((confidence * CONFIDENCE_BINS).astype(int), CONFIDENCE_BINS - 1)
     columns = (None, confidence, _MAIN_OF[main, truth][labelled])
     return {
-        "main": _MAIN_OF @ by_code(main, 3),
-        "subclass": by_code(subclasses.argmax(axis=1), 5)[_SUBCLASSED],
-        "facing": by_code(subclasses[:, :3].argmax(axis=1), 3)[_FACED],
+        **confusions(by_code, main, subclasses),
         "safe": by_code(maps.confidence["navigable"].ravel() >= SAFE, 2),
         "reliability": np.array([np.bincount(bins, column, CONFIDENCE_BINS) for column in columns]) / truth.size,
     }
@@ -53,15 +60,24 @@ def tally_horizon(found: tuple[float, float] | None, truth: tuple[float, ...] | 
     return {"horizon": np.array([max(0.0, 1 - error / 0.25), truth is not None])}
 
 
+def _percent(part: float, whole: float) -> float:
+    return float(100 * part / whole) if whole else np.nan
+
+
+def accuracies(total: Tally) -> dict[str, float]:
+    return {
+        "main": _percent(np.trace(total["main"]), total["main"].sum()),
+        "subclass": _percent(total["subclass"][_SUBCLASS_IS_RIGHT].sum(), total["subclass"].sum()),
+        "facing": _percent(np.trace(total["facing"]), total["facing"].sum()),
+    }
+
+
 def figures(total: Tally) -> dict[str, float]:
     """In percent, or centimetres; NaN where these photos have no labels to measure it with."""
     safe = total["safe"]
     share, confidence, right = total["reliability"]
     (free, blocked), errors = total["rays"], total["range_errors"].cumsum()
     fractions = {
-        "main": (np.trace(total["main"]), total["main"].sum()),
-        "subclass": (total["subclass"][_SUBCLASS_IS_RIGHT].sum(), total["subclass"].sum()),
-        "facing": (np.trace(total["facing"]), total["facing"].sum()),
         "safe_precision": (safe[codes.GROUND, 1], safe[1:, 1].sum() if safe[codes.GROUND].any() else 0),
         "safe_recall": (safe[codes.GROUND, 1], safe[codes.GROUND].sum()),
         "calibration_error": (np.abs(confidence - right).sum(), share.sum()),
@@ -71,7 +87,7 @@ def figures(total: Tally) -> dict[str, float]:
         "rays_unknown": (free[2], free[0]),
         "blocked_rays_overshooting": (blocked[1], blocked[0]),
     }
-    return {name: float(100 * part / whole) if whole else np.nan for name, (part, whole) in fractions.items()}
+    return accuracies(total) | {name: _percent(part, whole) for name, (part, whole) in fractions.items()}
 
 
 @dataclass(frozen=True)
@@ -93,9 +109,7 @@ class Tallies:
         return {key: np.tensordot(repeats, rows, 1) for key, rows in self.rows.items()}
 
     def resampled(self) -> list[dict[str, float]]:
-        """The figures of 1,000 bootstrap draws of photos; the same draws for any model, so they pair up."""
-        draws = np.random.default_rng(0).multinomial(len(self), np.full(len(self), 1 / len(self)), 1000)
-        return [figures(self.total(repeats)) for repeats in draws]
+        return [figures(self.total(repeats)) for repeats in bootstrap_draws(len(self))]
 
     def report(self) -> dict[str, Any]:
         """Plain data, ready for JSON."""
@@ -123,6 +137,11 @@ class Tallies:
                 "accuracy": (right / share).round(4).tolist(),
             },
         }
+
+
+def bootstrap_draws(photos: int) -> np.ndarray:
+    """(1000, photos): how often each is drawn. Always the same draws, so that two models' figures pair up."""
+    return np.random.default_rng(0).multinomial(photos, np.full(photos, 1 / photos), 1000)
 
 
 def interval(draws: Sequence[float]) -> list[float]:

@@ -27,7 +27,7 @@ def digest(*parts: object) -> str:
 def shared_with_workers(model: Model) -> Iterator[Path]:
     """A folder from which each worker reads the model once, so that it need not travel with every task."""
     with tempfile.TemporaryDirectory() as scratch:
-        save_model(model, Path(scratch, "model"))
+        save_model(model, Path(scratch, "model"), link_index=True)
         yield Path(scratch, "model")
 
 

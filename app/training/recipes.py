@@ -14,8 +14,14 @@ class Recipe:
     labels: dict[str, Boosting]  # by question
     mixed_segments: bool  # whether mixed segments teach the label classifiers too, each class by its area
     segment_samples: int
+    majority: Boosting = Boosting(trees=40, leaves=16, shrinkage=0.6, share=0.4, min_leaf_samples=100)  # noqa: RUF009
     pair_samples: int = 250_000
     network_steps: int = 6000
+
+    def for_share_of_photos(self, share: float) -> "Recipe":
+        """Fewer photos support fewer samples and fewer trees."""
+        labels = {question: replace(one, trees=round(one.trees * share)) for question, one in self.labels.items()}
+        return replace(self, labels=labels, segment_samples=round(self.segment_samples * share * share))
 
 
 _LARGE = Boosting(trees=200, leaves=32, depth=6, shrinkage=0.35, share=0.5, min_leaf_samples=100)
@@ -28,13 +34,13 @@ RECIPES = {
         same_label=replace(_LARGE, trees=60, shrinkage=0.6),
         homogeneity=replace(_LARGE, trees=80, shrinkage=0.5),
         labels={
-            "main": _LARGE,
+            "main": replace(_LARGE, trees=450, leaves=64, depth=7, shrinkage=0.3, share=0.4),
             "navigable": replace(_LARGE, trees=120),
-            "subclass": _LARGE,
+            "subclass": replace(_LARGE, trees=150),
             "facing": replace(_LARGE, trees=100, leaves=16, shrinkage=0.25),
         },
         mixed_segments=True,
-        segment_samples=500_000,
+        segment_samples=900_000,
     ),
     "default": Recipe(
         Parameters(cue_families=(*TABLE_1, "network")),
@@ -45,3 +51,7 @@ RECIPES = {
         segment_samples=150_000,
     ),
 }
+RECIPES["similar-scenes"] = replace(
+    RECIPES["paper"],
+    parameters=Parameters(cue_families=(*TABLE_1, "scene_prior"), scene_segment_counts=(5, 10, 15, 20, 25)),
+)

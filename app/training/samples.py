@@ -14,14 +14,14 @@ from app.training import codes, targets
 from app.training.datasets import DataSet, Example
 from app.training.facing import label_facing
 from app.training.jobs import Arrays, Cache, model_in_worker, shared_with_workers
+from app.vision.analysis import Analysis
 from app.vision.arrays import Bytes, Floats
-from app.vision.inference import Analysis
 from app.vision.model import Model
 from app.vision.resampling import resize_labels, size_of
 from app.vision.segments import Segments
 from app.vision.trees import Cues
 
-_SET_SIZE_EXPONENT = 0.75
+_SET_SIZE_EXPONENT = 0.9
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,16 @@ class Seen:
         return self.analysis.scene.superpixels.histograms(labels, codes.COUNT)
 
 
+def see(example: Example, model: Model, *, mirrored: bool = False) -> Seen:
+    photo, labels = example.load()
+    rgb = photo.rgb
+    if mirrored:
+        rgb, labels = np.ascontiguousarray(rgb[:, ::-1]), codes.MIRRORED[labels[:, ::-1]]
+    analysis = Analysis.of(rgb, model)
+    rng = np.random.default_rng([int(example.fingerprint, 16), mirrored])
+    return Seen(analysis, rgb, resize_labels(labels, size_of(analysis.scene.rgb)), rng)
+
+
 Sampler = Callable[[Seen, int], Arrays]
 
 
@@ -44,7 +54,7 @@ def sample_pairs(seen: Seen, wanted: int) -> Arrays:
     code = targets.majority_codes(seen.counts(seen.labels))
     same, differ = targets.same_label(*code[seen.analysis.scene.superpixels.pairs].T)
     chosen = seen.rng.permutation(np.flatnonzero(same | differ))[:wanted]
-    return {**_table(seen.analysis.cues.of_pairs(), chosen), "same": same[chosen], "weight": np.ones(len(chosen))}
+    return {**cue_table(seen.analysis.cues.of_pairs, chosen), "same": same[chosen], "weight": np.ones(len(chosen))}
 
 
 def sample_segments(seen: Seen, wanted: int) -> Arrays:
@@ -61,14 +71,14 @@ def describe_segments(seen: Seen, segments: Segments, wanted: int) -> Arrays:
     chance = np.minimum(1, wanted * np.sqrt(area) / np.sqrt(area).sum())
     chosen = np.flatnonzero(seen.rng.random(len(area)) < chance)
     return {
-        **_table(seen.analysis.cues.of_segments(segments), chosen),
+        **cue_table(seen.analysis.cues.of_segments(segments), chosen),
         "weight": (area / chance)[chosen],
         "by_superpixel": by_superpixel[chosen].astype(np.float32),
         "by_pixel": segments.totals(seen.counts(label_facing(seen.rgb, seen.labels)))[chosen].astype(np.float32),
     }
 
 
-def _table(cues: Cues, chosen: np.ndarray) -> Arrays:
+def cue_table(cues: Cues, chosen: np.ndarray) -> Arrays:
     return {"names": np.array(list(cues)), "cues": np.array(list(cues.values()), np.float32).T[chosen]}
 
 
@@ -95,8 +105,10 @@ def collect(
             examples = data.examples[:: -(-len(data.examples) // (photos or len(data.examples)))]
             views = [(example, mirrored) for example in examples for mirrored in (False, True)]
             work = partial(_sample, sampler, folder, int(total * share / len(views)) + 1, cache)
-            for part in in_parallel(work, views, jobs, f"{data.name}: {sampler.__name__.replace('_', ' ')}"):
-                parts.append({**part, "weight": part["weight"] * share / len(views)})
+            title = f"{data.name}: {sampler.__name__.replace('_', ' ')}"
+            for (example, _), part in zip(views, in_parallel(work, views, jobs, title), strict=True):
+                photo = np.full(len(part["weight"]), example.number)
+                parts.append({**part, "weight": part["weight"] * share / len(views), "photo": photo})
     return {key: parts[0][key] if key == "names" else np.concatenate([part[key] for part in parts]) for key in parts[0]}
 
 
@@ -104,26 +116,17 @@ def _sample(sampler: Sampler, folder: Path, wanted: int, cache: Cache, view: tup
     example, mirrored = view
     model = model_in_worker(folder)
 
-    def compute() -> Arrays:
-        photo, labels = example.load()
-        rgb = photo.rgb
-        if mirrored:
-            rgb, labels = np.ascontiguousarray(rgb[:, ::-1]), codes.MIRRORED[labels[:, ::-1]]
-        analysis = Analysis.of(rgb, model)
-        rng = np.random.default_rng([int(example.fingerprint, 16), mirrored])
-        return sampler(Seen(analysis, rgb, resize_labels(labels, size_of(analysis.scene.rgb)), rng), wanted)
-
-    return cache.arrays(
-        sampler.__name__, (example.fingerprint, mirrored, model.version, wanted, _code_version()), compute
-    )
+    key = (example.fingerprint, mirrored, model.version, wanted, code_version())
+    return cache.arrays(sampler.__name__, key, lambda: sampler(see(example, model, mirrored=mirrored), wanted))
 
 
 @lru_cache
-def _code_version() -> str:
+def code_version() -> str:
     """Samples from other cue code must not be taken from the cache."""
     root = Path(app.__file__).parent
     sources = [
         *sorted((root / "vision").rglob("*.py")),
+        *sorted((root / "scenes").glob("*.py")),
         root / "photo.py",
         root / "training/facing.py",
         Path(__file__),

@@ -13,17 +13,20 @@ from app.training.jobs import Cache
 from app.training.recipes import Recipe
 from app.training.samples import collect, sample_pairs, sample_segments
 from app.vision.manifest import Manifest
-from app.vision.model import BACKBONE, HEAD, HOMOGENEITY, LABELS, SAME_LABEL, Model
+from app.vision.model import BACKBONE, HEAD, HOMOGENEITY, LABELS, MAJORITY, SAME_LABEL, SCENE_SAME_LABEL, Model
+from app.vision.prior import SceneCollection
 
 HELD_OUT_SHARE = 0.1
 FINE_TUNING_STEPS = 400
 _PHOTOS_FOR_PAIRS = 250  # of each set: every photo has over a thousand pairs
 
 
-def train(sets: Sequence[DataSet], recipe: Recipe, cache: Cache, jobs: int) -> Model:
+def train(
+    sets: Sequence[DataSet], recipe: Recipe, cache: Cache, jobs: int, scenes: SceneCollection | None = None
+) -> Model:
     """Each stage learns on photos that the stage which it has to judge has not seen."""
     manifest = Manifest(parameters=recipe.parameters, training_data={data.name: len(data.examples) for data in sets})
-    model = Model("untitled", manifest, {})
+    model = Model("untitled", manifest, {}, scenes)
     for_trees, held_out = split(sets)
     if "network" in recipe.parameters.cue_families:
         if sum(len(data.examples) for data in held_out) < 3 or not any(data.examples for data in for_trees):
@@ -43,17 +46,28 @@ def train_trees(
     pairs = collect(sample_pairs, model, sets, recipe.pair_samples, cache, jobs, photos=_PHOTOS_FOR_PAIRS)
     if not len(pairs["weight"]):
         raise DataSetError("Nothing in these photos is labelled. Check the label images and the class mapping.")
-    model = _with(model, {SAME_LABEL: Learner(pairs, cache, jobs).same_label(recipe.same_label).to_bytes()})
+    model = _with(model, same_label_files(Learner(pairs, cache, jobs), model, recipe))
 
     learner = Learner(collect(sample_segments, model, sets, recipe.segment_samples, cache, jobs), cache, jobs)
     homogeneity = learner.homogeneity(recipe.homogeneity)
     labels = learner.labels(recipe.labels, mixed_segments=recipe.mixed_segments)
-    model = _with(model, {HOMOGENEITY: homogeneity.to_bytes(), LABELS: labels.to_bytes()})
+    majority = learner.majority(recipe.majority)
+    model = _with(
+        model, {HOMOGENEITY: homogeneity.to_bytes(), LABELS: labels.to_bytes(), MAJORITY: majority.to_bytes()}
+    )
 
     if not any(data.examples for data in held_out):
         return model
     blend = fit_blend(collect(sample_pixels, model, held_out, 300_000, cache, jobs))
     return replace(model, manifest=model.manifest.model_copy(update={"blend": blend}))
+
+
+def same_label_files(learner: Learner, model: Model, recipe: Recipe) -> dict[str, bytes]:
+    """One classifier for the photo's own cues and, with similar scenes, one for their averaged cues."""
+    families = {SAME_LABEL: set(model.parameters.cue_families) - {"scene_prior"}}
+    if model.parameters.scene_segment_counts:
+        families[SCENE_SAME_LABEL] = {"location", "scene_prior"}
+    return {name: learner.of_families(kept).same_label(recipe.same_label).to_bytes() for name, kept in families.items()}
 
 
 def fine_tune(base: Model, sets: Sequence[DataSet], steps: int, cache: Cache, jobs: int) -> Model:

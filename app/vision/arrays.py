@@ -1,6 +1,7 @@
 """Names for the array types, and the one way that kernels are compiled."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -17,4 +18,8 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 def kernel(function: _Function) -> _Function:
     """Compile on first call and keep the machine code on disk, so that a second start is quick."""
-    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    compile_ = partial(numba.njit, nogil=True, error_model="numpy")
+    try:
+        return cast(_Function, compile_(cache=True)(function))
+    except RuntimeError:  # numba has found no folder that it may write to
+        return cast(_Function, compile_()(function))

@@ -1,94 +1,38 @@
-"""The steps of Figure 11, one function each. Training calls the same ones."""
-
-from dataclasses import dataclass
+"""From a photo's pixels to its Layout."""
 
 import cv2
 import numpy as np
 
-from app.vision.arrays import Bytes, Floats, Ints
-from app.vision.classes import ANSWERS, ROWS, Surface, normalise_answers, to_surfaces
-from app.vision.cues import SceneCues
+from app.vision.analysis import Analysis
+from app.vision.arrays import Bytes
+from app.vision.classes import Surface
 from app.vision.layout import Layout
-from app.vision.manifest import Blend
-from app.vision.model import HOMOGENEITY, LABELS, SAME_LABEL, Model
+from app.vision.methods import run_method
 from app.vision.resampling import Size
-from app.vision.scene import Scene, observe
-from app.vision.segmentation import Graph, segment
-from app.vision.segments import Segments
-from app.vision.stopwatch import Stopwatch
-from app.vision.trees import Cues, sigmoid
+
+_MERE_GUESS = 0.1  # a horizon this uncertain is no better than the middle row
 
 
-@dataclass(frozen=True)
-class Analysis:
-    """One photo as one model sees it."""
-
-    model: Model
-    scene: Scene
-    cues: SceneCues
-
-    @classmethod
-    def of(cls, rgb: Bytes, model: Model, watch: Stopwatch | None = None) -> "Analysis":
-        watch = watch or Stopwatch()
-        scene = observe(rgb, model.parameters, model.network, watch)
-        cues = SceneCues(scene, model.parameters.cue_families)
-        watch.lap("cues")
-        return cls(model, scene, cues)
-
-    def graph(self) -> Graph:
-        """Adjacent superpixels with their same-label likelihoods."""
-        log_odds = self.model.trees(SAME_LABEL).scores(self.cues.of_pairs())[0]
-        return Graph.of(len(self.scene.superpixels), self.scene.superpixels.pairs, log_odds)
-
-    def segmentations(self, seed: int) -> Ints:
-        return segment(self.graph(), self.model.parameters.segment_counts, seed)
-
-    def classify(self, cues: Cues, file_name: str = LABELS) -> Floats:
-        """(answers, segments): one-against-all likelihoods, normalised within each question."""
-        trees = self.model.trees(file_name)
-        scores = dict(zip(trees.output_names, trees.scores(cues), strict=True))
-        scores["other_support"] = -scores["navigable"]  # a question with two answers needs one classifier
-        return normalise_answers(sigmoid(np.array([scores[name] for name in ANSWERS])))
-
-    def marginalise(self, segments: Segments, cues: Cues) -> Floats:
-        """Eq. 1. (answers, superpixels)."""
-        homogeneity = sigmoid(self.model.trees(HOMOGENEITY).scores(cues)[0])
-        return normalise_answers(segments.spread((homogeneity * self.classify(cues)).T, len(self.scene.superpixels)).T)
-
-    def to_pixels(self, answers: Floats) -> Floats:
-        """(answers, superpixels) to (surfaces, h, w), blended with the network's finer view if there is one."""
-        index, network = self.scene.superpixels.index, self.scene.network
-        blends = [self.model.manifest.blend.get(question, Blend()) for question in ROWS]
-        counts = [rows.stop - rows.start for rows in ROWS.values()]
-        own = np.repeat([blend.segments for blend in blends], counts)[:, None] * np.log(answers.clip(1e-6))
-        if network is None:
-            return to_surfaces(normalise_answers(np.exp(own))).astype(np.float32).take(index, axis=1)
-        pixels = own.astype(np.float32).take(index, axis=1)
-        for rows, blend in zip(ROWS.values(), blends, strict=True):
-            pixels[rows] += np.float32(blend.network) * network.answers[rows]
-        return to_surfaces(normalise_answers(np.exp(pixels, out=pixels)))
-
-
-def infer(rgb: Bytes, photo_size: Size, model: Model, seed: int, watch: Stopwatch) -> Layout:
-    analysis = Analysis.of(rgb, model, watch)
-    segmentations = analysis.segmentations(seed)
-    segments = Segments.unique(segmentations)
-    watch.lap("segmentations")
-    cues = analysis.cues.of_segments(segments)
-    watch.lap("cues")
-    answers = analysis.marginalise(segments, cues)
-    watch.lap("classifiers")
-
+def infer(analysis: Analysis, photo_size: Size, method: str, seed: int, beta: float) -> Layout:
+    answers, segmentations = run_method(analysis, method, seed, beta)
+    analysis.watch.lap("classifiers")
     scene = analysis.scene
     surfaces = analysis.to_pixels(answers)
-    horizon = scene.horizon
     shows_scene = shows_a_scene(scene.rgb)
     if not shows_scene:
         surfaces[Surface.OTHER_SUPPORT] += surfaces[Surface.GROUND]
         surfaces[Surface.GROUND] = 0
-        horizon = None
-    watch.lap("maps")
-    return Layout(surfaces, photo_size, horizon, shows_scene, scene.superpixels.index, segmentations)
+    analysis.watch.lap("maps")
+    has_horizon = shows_scene and scene.horizon and scene.horizon.spread < _MERE_GUESS
+    return Layout(
+        surfaces,
+        photo_size,
+        horizon=scene.horizon if has_horizon else None,
+        shows_scene=shows_scene,
+        superpixels=scene.superpixels.index,
+        segmentations=segmentations,
+        scene_prior=scene.prior.surfaces if scene.prior else None,
+    )
 
 
 def shows_a_scene(rgb: Bytes) -> bool:

@@ -31,10 +31,11 @@ class Maps:
 class Layout:
     surfaces: Floats  # (8, h, w) at the working resolution: the probability of each Surface
     photo_size: Size
-    horizon: Horizon | None
-    shows_scene: bool  # false for a blank frame, a covered lens or noise; then nothing is navigable
-    superpixels: Ints  # (h, w)
-    segmentations: Ints  # (k, superpixels)
+    horizon: Horizon | None = None
+    shows_scene: bool = True  # false for a blank frame, a covered lens or noise; then nothing is navigable
+    superpixels: Ints | None = None  # (h, w)
+    segmentations: Ints | None = None  # (k, superpixels)
+    scene_prior: Floats | None = None  # like `surfaces`, but coarse: the average of similar scenes
 
     @property
     def horizon_rows(self) -> tuple[float, float] | None:

@@ -21,6 +21,8 @@ class Parameters(BaseModel):
     superpixel_min_size: int = Field(30, ge=1)
     segment_counts: tuple[Annotated[int, Field(ge=1)], ...] = Field(SEGMENT_COUNTS, min_length=1)
     network_tokens: int = Field(300, ge=16)
+    scene_matches: int = Field(60, ge=1, le=1000, description="Similar scenes to retrieve.")
+    scene_segment_counts: tuple[Annotated[int, Field(ge=1)], ...] = ()
 
 
 class Blend(BaseModel):

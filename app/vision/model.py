@@ -6,9 +6,11 @@ from functools import cached_property
 
 from app.vision.manifest import Manifest, Parameters
 from app.vision.network import Network
+from app.vision.prior import SceneCollection
 from app.vision.trees import Trees
 
 SAME_LABEL, HOMOGENEITY, LABELS = "same_label.npz", "homogeneity.npz", "labels.npz"
+MAJORITY, SCENE_SAME_LABEL = "majority.npz", "scene_same_label.npz"
 BACKBONE, HEAD = "backbone.onnx", "head.onnx"
 
 
@@ -19,6 +21,7 @@ class Model:
     name: str
     manifest: Manifest
     files: dict[str, bytes]
+    scenes: SceneCollection | None = None
 
     @property
     def parameters(self) -> Parameters:
@@ -31,8 +34,10 @@ class Model:
     @cached_property
     def version(self) -> str:
         """Changes whenever the model's answers can."""
-        content = self.manifest.model_dump_json(include={"parameters", "blend"}, exclude_defaults=True)
-        return hashlib.sha256(f"{content}{self.checksums}".encode()).hexdigest()[:12]
+        content = self.manifest.model_dump_json(include={"parameters", "blend"})
+        return hashlib.sha256(f"{content}{self.checksums}{self.scenes and self.scenes.version}".encode()).hexdigest()[
+            :12
+        ]
 
     @cached_property
     def network(self) -> Network | None:

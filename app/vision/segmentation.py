@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -23,6 +24,34 @@ class Graph:
         order = np.argsort(pairs.ravel(), kind="stable")
         starts = np.append(0, np.cumsum(np.bincount(pairs.ravel(), minlength=count)))
         return cls(starts, pairs[:, ::-1].ravel()[order], log_odds[order // 2].astype(np.float64).clip(-9, 9))
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def pairs(self) -> tuple[Ints, Floats]:
+        """Each adjacent pair once, and its log odds."""
+        once = self._tails < self.neighbours
+        return np.column_stack([self._tails[once], self.neighbours[once]]), self.log_odds[once]
+
+    def within(self, members: Ints) -> "Graph":
+        """The graph of these superpixels, given in rising order, numbered from 0."""
+        number = np.full(len(self), -1, self.neighbours.dtype)
+        number[members] = np.arange(len(members))
+        tails, heads = number[self._tails], number[self.neighbours]
+        kept = (tails >= 0) & (heads >= 0)
+        return Graph(np.searchsorted(tails[kept], np.arange(len(members) + 1)), heads[kept], self.log_odds[kept])
+
+    def components(self, colours: Ints) -> Ints:
+        """The segmentation into connected regions of one colour."""
+        from scipy.sparse import csgraph, csr_array  # slow to import, and the usual method does without
+
+        alike = colours[self._tails] == colours[self.neighbours]
+        links = csr_array((alike[alike], (self._tails[alike], self.neighbours[alike])), shape=(len(self), len(self)))
+        return csgraph.connected_components(links, directed=False)[1]
+
+    @cached_property
+    def _tails(self) -> Ints:
+        return np.repeat(np.arange(len(self)), np.diff(self.starts))
 
 
 def segment(graph: Graph, segment_counts: Sequence[int], seed: int) -> Ints:

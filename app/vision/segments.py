@@ -1,5 +1,6 @@
 """Segments: sets of superpixels, which may overlap."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +21,10 @@ class Segments:
     @property
     def sizes(self) -> Ints:
         return np.diff(self.starts)
+
+    @classmethod
+    def of(cls, members: Sequence[Ints]) -> "Segments":
+        return cls(np.cumsum([0, *map(len, members)]), np.concatenate(members))
 
     @classmethod
     def unique(cls, segmentations: Ints) -> "Segments":

@@ -5,12 +5,14 @@ of adjacent superpixels, then follow from those sums without another look at the
 """
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Protocol
 
 from app.vision.cues.colour import Colour
 from app.vision.cues.location import Location
 from app.vision.cues.network import NetworkCues
 from app.vision.cues.perspective import Perspective
+from app.vision.cues.scene_prior import ScenePriorCues
 from app.vision.cues.texture import Texture
 from app.vision.scene import Scene
 from app.vision.segments import Segments
@@ -29,6 +31,7 @@ FAMILIES: dict[str, Callable[[Scene], Family]] = {
     "texture": Texture,
     "perspective": Perspective,
     "network": NetworkCues,
+    "scene_prior": ScenePriorCues,
 }
 
 
@@ -38,6 +41,7 @@ class SceneCues:
     def __init__(self, scene: Scene, families: Sequence[str]) -> None:
         self._families = {name: FAMILIES[name](scene) for name in families}
 
+    @cached_property
     def of_pairs(self) -> Cues:
         return self._gather(lambda family: family.of_pairs())
 

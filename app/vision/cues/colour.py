@@ -12,7 +12,7 @@ from app.vision.trees import Cues
 _HUE_BINS, _SATURATION_BINS = 5, 3
 
 
-def _rgb_and_hsv(rgb: Floats) -> Floats:
+def rgb_and_hsv(rgb: Floats) -> Floats:
     """(n, 3) in 0..255 to (n, 6) in 0..1."""
     unit = (rgb / 255).astype(np.float32)
     return np.hstack([unit, cv2.cvtColor(unit[None], cv2.COLOR_RGB2HSV)[0] / (360, 1, 1)])
@@ -30,7 +30,7 @@ class Colour:
 
     def of_pairs(self) -> Cues:
         pairs = self._superpixels.pairs
-        apart = differences(_rgb_and_hsv(self._rgb / self._superpixels.area[:, None]), pairs)
+        apart = differences(rgb_and_hsv(self._rgb / self._superpixels.area[:, None]), pairs)
         apart[:, 3] = np.minimum(apart[:, 3], 1 - apart[:, 3])  # hue is an angle
         return {
             **named("C1", apart[:, :3], "rgb"),
@@ -40,7 +40,7 @@ class Colour:
         }
 
     def of_segments(self, segments: Segments) -> Cues:
-        mean = _rgb_and_hsv(segment_means(self._rgb, self._superpixels, segments))
+        mean = rgb_and_hsv(segment_means(self._rgb, self._superpixels, segments))
         return {
             **named("C1", mean[:, :3], "rgb"),
             **named("C2", mean[:, 3:], "hsv"),

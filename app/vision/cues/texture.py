@@ -37,8 +37,9 @@ def _spectra(height: int, width: int) -> list[Floats]:
     return [np.asarray(cv2.dft(np.pad(weights, padding))) for weights in filter_bank()]
 
 
-def filter_responses(grey: Bytes) -> Floats:
+def filter_responses(rgb: Bytes) -> Floats:
     """(15, h, w), by Fourier transform: the oblique filters are not separable."""
+    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     height, width = grey.shape
     # An even number of rows and columns is much the faster.
     rows, columns = (2 * cv2.getOptimalDFTSize((side + 1) // 2 + _RADIUS) for side in grey.shape)
@@ -71,7 +72,7 @@ def _summarise(index: Ints, responses: Floats, count: int) -> tuple[Floats, Floa
 class Texture:
     def __init__(self, scene: Scene) -> None:
         self._superpixels = superpixels = scene.superpixels
-        responses = filter_responses(np.asarray(cv2.cvtColor(scene.rgb, cv2.COLOR_RGB2GRAY), np.uint8))
+        responses = filter_responses(scene.rgb)
         self._sums, self._wins = _summarise(superpixels.index, responses, len(superpixels))
 
     def of_pairs(self) -> Cues:

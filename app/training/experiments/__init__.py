@@ -1,0 +1,1 @@
+"""`surface-layout reproduce`: the experiments of both papers, on any labelled set."""
