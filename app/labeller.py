@@ -6,7 +6,6 @@ from pathlib import Path
 from app.options import Method, Options, checked
 from app.photo import Photo, PhotoSource, read_photo
 from app.store import open_model
-from app.vision.analysis import Analysis
 from app.vision.inference import infer
 from app.vision.layout import Layout
 from app.vision.model import Model
@@ -34,4 +33,4 @@ class SurfaceLayout:
         watch = watch or Stopwatch()
         photo = photo if isinstance(photo, Photo) else read_photo(photo)
         watch.lap("decode")
-        return infer(Analysis.of(photo.rgb, self.model, watch), photo.size, method, seed, beta)
+        return infer(photo.rgb, photo.size, self.model, method, seed, beta, watch)

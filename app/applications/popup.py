@@ -91,7 +91,7 @@ def fit_foot(across: Floats, down: Floats) -> tuple[Floats, Floats]:
     bins = np.floor(across * _FOOT_BINS).astype(int)
     order = np.lexsort((-down, bins))
     nearest = order[np.unique(bins[order], return_index=True)[1]]
-    across, down = across[nearest], np.median(sliding_window_view(np.pad(down[nearest], 3, "edge"), 7), axis=1)
+    across, down = across[nearest], np.median(sliding_window_view(np.pad(down[nearest], 5, "edge"), 11), axis=1)
     outline = np.column_stack([across, down]).astype(np.float32)
     corners = np.unique(cv2.approxPolyDP(outline, _FOLD_TOLERANCE, closed=False).reshape(-1, 2)[:, 0]).astype(float)
     hats = np.column_stack([np.interp(across, corners, one) for one in np.eye(len(corners))])

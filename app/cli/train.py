@@ -17,6 +17,7 @@ from app.cli.common import EXISTING, FOLDER, cache_option, classes_option, jobs_
 @click.option("--from", "base", metavar="MODEL", help="Fine-tune this model's network; no recipe is used.")
 @option("--steps", type=click.IntRange(1), help="Steps of network training.  [default: 6000; with --from, 400]")
 @click.option("--unlabelled", type=EXISTING, multiple=True, help="For similar-scenes: more photos for its index.")
+@click.option("--facing-only", type=EXISTING, multiple=True, help="A set that only teaches the trees how walls face.")
 @classes_option
 @cache_option
 @jobs_option
@@ -27,6 +28,7 @@ def train(
     base: str | None,
     steps: int | None,
     unlabelled: tuple[Path, ...],
+    facing_only: tuple[Path, ...],
     classes: Path | None,
     cache: Path,
     jobs: int,
@@ -52,8 +54,9 @@ def train(
     else:
         chosen = RECIPES[recipe]
         chosen = replace(chosen, network_steps=steps or chosen.network_steps)
+        walls = [open_data_set(path, classes).labelled() for path in facing_only]
         uses_scenes = "scene_prior" in chosen.parameters.cue_families
         scenes = index_for_training(sets, unlabelled, Cache(cache), jobs) if uses_scenes else None
-        model = training.train(sets, chosen, Cache(cache), jobs, scenes)
+        model = training.train(sets, chosen, Cache(cache), jobs, scenes=scenes, facing_only=walls)
     save_model(model, out)
     click.echo(f"Saved {out}. Serve it with: surface-layout serve --models {out}")

@@ -47,22 +47,19 @@ class Learner:
         most = shares.max(axis=0)
         return self._boost([Target("majority", most, np.maximum(shares.sum(axis=0) - most, 0))], settings)
 
-    def labels(self, settings: dict[str, Boosting], *, mixed_segments: bool) -> Trees:
-        """One against all within each question. The paper learns from single-label segments only."""
+    def question(self, question: str, settings: Boosting, *, mixed_segments: bool) -> Trees:
+        """Each answer against the others. The paper learns from single-label segments only."""
         weight = self.samples["weight"]
         if not mixed_segments:
             weight = weight * targets.homogeneity(self.samples["by_superpixel"])[0]
-        parts = []
-        for question, answers in QUESTIONS.items():
-            shares = targets.answer_shares(self.samples["by_pixel"], question)
-            # A few stray pixels say little about a segment, and leaving those out saves most of the time.
-            shares = shares * weight * (shares.sum(axis=0) > 0.2)
-            outputs = [
-                Target(name, share, np.maximum(shares.sum(axis=0) - share, 0), self._start_cue(name))
-                for name, share in zip(answers, shares, strict=True)
-            ]
-            parts.append(self._boost(outputs[:1] if len(outputs) == 2 else outputs, settings[question]))
-        return Trees.joined(parts)
+        shares = targets.answer_shares(self.samples["by_pixel"], question)
+        # A few stray pixels say little about a segment, and leaving those out saves most of the time.
+        shares = shares * weight * (shares.sum(axis=0) > 0.2)
+        outputs = [
+            Target(name, share, np.maximum(shares.sum(axis=0) - share, 0), self._start_cue(name))
+            for name, share in zip(QUESTIONS[question], shares, strict=True)
+        ]
+        return self._boost(outputs[:1] if len(outputs) == 2 else outputs, settings)
 
     def _start_cue(self, answer: str) -> str | None:
         name = f"network.log_odds_{answer}"

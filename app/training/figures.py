@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -108,12 +109,13 @@ class Tallies:
         repeats = np.ones(len(self)) if repeats is None else repeats
         return {key: np.tensordot(repeats, rows, 1) for key, rows in self.rows.items()}
 
+    @cached_property
     def resampled(self) -> list[dict[str, float]]:
         return [figures(self.total(repeats)) for repeats in bootstrap_draws(len(self))]
 
     def report(self) -> dict[str, Any]:
         """Plain data, ready for JSON."""
-        total, draws = self.total(), self.resampled()
+        total, draws = self.total(), self.resampled
         share, confidence, right = total["reliability"][:, total["reliability"][0] > 0]
         rows = {"main": MAIN_NAMES, "subclass": (*SUBCLASS_NAMES, "planar"), "facing": SUBCLASS_NAMES[:3]}
         return {

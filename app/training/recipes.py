@@ -43,15 +43,18 @@ RECIPES = {
         segment_samples=900_000,
     ),
     "default": Recipe(
-        Parameters(cue_families=(*TABLE_1, "network")),
+        Parameters(cue_families=(*TABLE_1, "network", "walls")),
         same_label=replace(_SMALL, leaves=16, shrinkage=0.7),
         homogeneity=replace(_SMALL, trees=40, leaves=16, shrinkage=0.6),
-        labels=dict.fromkeys(("main", "navigable", "subclass", "facing"), _SMALL),
+        labels=dict.fromkeys(("main", "navigable", "subclass"), _SMALL)
+        | {"facing": replace(_SMALL, trees=40, shrinkage=0.3)},
         mixed_segments=True,
         segment_samples=150_000,
     ),
 }
 RECIPES["similar-scenes"] = replace(
     RECIPES["paper"],
-    parameters=Parameters(cue_families=(*TABLE_1, "scene_prior"), scene_segment_counts=(5, 10, 15, 20, 25)),
+    parameters=Parameters(
+        cue_families=(*TABLE_1, "scene_prior"), scene_matches=40, scene_segment_counts=(5, 10, 15, 20, 25)
+    ),
 )

@@ -109,6 +109,10 @@ def collect(
             for (example, _), part in zip(views, in_parallel(work, views, jobs, title), strict=True):
                 photo = np.full(len(part["weight"]), example.number)
                 parts.append({**part, "weight": part["weight"] * share / len(views), "photo": photo})
+    return joined(parts)
+
+
+def joined(parts: Sequence[Arrays]) -> Arrays:
     return {key: parts[0][key] if key == "names" else np.concatenate([part[key] for part in parts]) for key in parts[0]}
 
 

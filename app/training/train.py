@@ -9,23 +9,33 @@ from app.errors import DataSetError, OptionError
 from app.training.blending import fit_blend, sample_pixels
 from app.training.classifiers import Learner
 from app.training.datasets import DataSet
-from app.training.jobs import Cache
+from app.training.jobs import Arrays, Cache
 from app.training.recipes import Recipe
-from app.training.samples import collect, sample_pairs, sample_segments
+from app.training.samples import collect, joined, sample_pairs, sample_segments
 from app.vision.manifest import Manifest
 from app.vision.model import BACKBONE, HEAD, HOMOGENEITY, LABELS, MAJORITY, SAME_LABEL, SCENE_SAME_LABEL, Model
 from app.vision.prior import SceneCollection
+from app.vision.trees import Trees
 
 HELD_OUT_SHARE = 0.1
 FINE_TUNING_STEPS = 400
+_FACING_ONLY_WEIGHT = 0.15  # against all the other sets together, most of whose pixels have no facing
 _PHOTOS_FOR_PAIRS = 250  # of each set: every photo has over a thousand pairs
 
 
 def train(
-    sets: Sequence[DataSet], recipe: Recipe, cache: Cache, jobs: int, scenes: SceneCollection | None = None
+    sets: Sequence[DataSet],
+    recipe: Recipe,
+    cache: Cache,
+    jobs: int,
+    *,
+    scenes: SceneCollection | None = None,
+    facing_only: Sequence[DataSet] = (),
 ) -> Model:
     """Each stage learns on photos that the stage which it has to judge has not seen."""
-    manifest = Manifest(parameters=recipe.parameters, training_data={data.name: len(data.examples) for data in sets})
+    manifest = Manifest(
+        parameters=recipe.parameters, training_data={data.name: len(data.examples) for data in [*sets, *facing_only]}
+    )
     model = Model("untitled", manifest, {}, scenes)
     for_trees, held_out = split(sets)
     if "network" in recipe.parameters.cue_families:
@@ -34,15 +44,22 @@ def train(
         tokens = recipe.parameters.network_tokens
         backbone, head = _network_recipes().train_network(for_trees, tokens, recipe.network_steps, cache, jobs)
         model = _with(model, {BACKBONE: backbone, HEAD: head})
-        for_trees, held_out = _split_again(held_out)
+        for_trees, held_out = split_again(held_out)
     elif not any(data.examples for data in for_trees):
         for_trees, held_out = list(sets), []
-    return train_trees(model, for_trees, held_out, recipe, cache, jobs)
+    return train_trees(model, for_trees, held_out, recipe, cache, jobs, facing_only)
 
 
 def train_trees(
-    model: Model, sets: Sequence[DataSet], held_out: Sequence[DataSet], recipe: Recipe, cache: Cache, jobs: int
+    model: Model,
+    sets: Sequence[DataSet],
+    held_out: Sequence[DataSet],
+    recipe: Recipe,
+    cache: Cache,
+    jobs: int,
+    facing_only: Sequence[DataSet] = (),
 ) -> Model:
+    """`facing_only` sets teach which way walls face and nothing else: their other labels may be wrong."""
     pairs = collect(sample_pairs, model, sets, recipe.pair_samples, cache, jobs, photos=_PHOTOS_FOR_PAIRS)
     if not len(pairs["weight"]):
         raise DataSetError("Nothing in these photos is labelled. Check the label images and the class mapping.")
@@ -50,7 +67,16 @@ def train_trees(
 
     learner = Learner(collect(sample_segments, model, sets, recipe.segment_samples, cache, jobs), cache, jobs)
     homogeneity = learner.homogeneity(recipe.homogeneity)
-    labels = learner.labels(recipe.labels, mixed_segments=recipe.mixed_segments)
+    by_question = dict.fromkeys(recipe.labels, learner)
+    if facing_only:
+        more = collect(sample_segments, model, facing_only, recipe.segment_samples // 8, cache, jobs)
+        by_question["facing"] = Learner(joined([learner.samples, _weighted(more, _FACING_ONLY_WEIGHT)]), cache, jobs)
+    labels = Trees.joined(
+        [
+            one.question(name, recipe.labels[name], mixed_segments=recipe.mixed_segments)
+            for name, one in by_question.items()
+        ]
+    )
     majority = learner.majority(recipe.majority)
     model = _with(
         model, {HOMOGENEITY: homogeneity.to_bytes(), LABELS: labels.to_bytes(), MAJORITY: majority.to_bytes()}
@@ -58,7 +84,11 @@ def train_trees(
 
     if not any(data.examples for data in held_out):
         return model
-    blend = fit_blend(collect(sample_pixels, model, held_out, 300_000, cache, jobs))
+    pixels = collect(sample_pixels, model, held_out, 300_000, cache, jobs)
+    blend = fit_blend(pixels)
+    if facing_only:  # too few to hold some out, and the facing trees are too small to learn them by heart
+        more = collect(sample_pixels, model, facing_only, 50_000, cache, jobs)
+        blend["facing"] = fit_blend(joined([pixels, _weighted(more, _FACING_ONLY_WEIGHT)]))["facing"]
     return replace(model, manifest=model.manifest.model_copy(update={"blend": blend}))
 
 
@@ -87,7 +117,7 @@ def split(sets: Sequence[DataSet]) -> tuple[list[DataSet], list[DataSet]]:
     return [kept for kept, _ in halves], [held for _, held in halves]
 
 
-def _split_again(sets: Sequence[DataSet]) -> tuple[list[DataSet], list[DataSet]]:
+def split_again(sets: Sequence[DataSet]) -> tuple[list[DataSet], list[DataSet]]:
     """Two thirds and a third."""
     every_third = set([example.photo_path for data in sets for example in data.examples][2::3])
     larger, smaller = (
@@ -98,6 +128,10 @@ def _split_again(sets: Sequence[DataSet]) -> tuple[list[DataSet], list[DataSet]]
         for third in (False, True)
     )
     return larger, smaller
+
+
+def _weighted(samples: Arrays, factor: float) -> Arrays:
+    return samples | {"weight": samples["weight"] * factor}
 
 
 def _with(model: Model, files: dict[str, bytes]) -> Model:

@@ -41,6 +41,9 @@ def estimate_horizon(points: VanishingPoints, prior: Horizon | None = None) -> H
     """The likeliest horizon; None if there is no prior and no vanishing point speaks of its height."""
     members = points.membership.sum(axis=0)
     level = np.abs(points.point[:, 1]) < 0.75 * np.hypot(points.point[:, 0], points.point[:, 2])
+    # Chance alignments gather a few lines, so trust grows with the number of members;
+    # and against a prior that has seen the photo, a weak point counts for less still.
+    trust = np.minimum(members / 8, 6.0) ** 2 * (np.minimum(members / 60, 1.0) if prior else 1.0)
     if prior is None:
         if not (level & (np.abs(points.position[:, 0]) < 4)).any():
             return None
@@ -60,9 +63,7 @@ def estimate_horizon(points: VanishingPoints, prior: Horizon | None = None) -> H
         pitch_spread = math.sqrt(covariance[2, 2] / y**2 + (0.45 * pitch) ** 2 + 0.02**2)
         score = score - 1.5 * np.log1p(((offsets - pitch) / pitch_spread) ** 2 / 2)[:, None]
 
-    # Chance alignments gather a few lines, so trust grows with the number of members.
-    trust = np.minimum(members[level] / 8, 6.0) ** 2
-    _add_votes(score, offsets, slopes, points.point[level], points.covariance[level], trust)
+    _add_votes(score, offsets, slopes, points.point[level], points.covariance[level], trust[level])
     weight = np.exp(score - score.max())
     by_offset = weight.sum(axis=1)
     median = int(np.searchsorted(np.cumsum(by_offset), by_offset.sum() / 2))

@@ -74,5 +74,6 @@ def _fit_horizon(below: Floats, extent: tuple[float, float]) -> Horizon:
     )
     error = np.exp(below[1].ravel().astype(np.float64))
     slope, offset = np.polyfit(x.ravel(), (y - below[0]).ravel(), 1, w=1 / error)
-    # The tokens err together, so their number does not shrink the error.
-    return Horizon(float(offset), float(slope), float(np.mean(error**-2) ** -0.5) + 0.01)
+    # The tokens err together, so their number hardly shrinks the error. The factors are from held-out
+    # photos, where the slope was mostly noise: real cameras roll less than the training views do.
+    return Horizon(float(offset), 0.4 * float(slope), 0.7 * float(np.mean(error**-2) ** -0.5) + 0.005)

@@ -15,6 +15,7 @@ from app.vision.classes import QUESTIONS
 from app.vision.manifest import TABLE_1, Manifest
 from app.vision.model import HOMOGENEITY, LABELS, MAJORITY, Model
 from app.vision.prior import SceneCollection
+from app.vision.trees import Trees
 
 TRAINING_SIZES = (5, 10, 25, 50, 100, 200)
 TREE_COUNTS = (1, 2, 5, 10, 40)
@@ -60,7 +61,9 @@ def classifiers(
     settings = settings or as_published()
     return {
         f"{name}@{HOMOGENEITY}": learner.homogeneity(settings).to_bytes(),
-        f"{name}@{LABELS}": learner.labels(dict.fromkeys(QUESTIONS, settings), mixed_segments=mixed).to_bytes(),
+        f"{name}@{LABELS}": Trees.joined(
+            [learner.question(one, settings, mixed_segments=mixed) for one in QUESTIONS]
+        ).to_bytes(),
     }
 
 

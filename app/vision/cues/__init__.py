@@ -14,6 +14,7 @@ from app.vision.cues.network import NetworkCues
 from app.vision.cues.perspective import Perspective
 from app.vision.cues.scene_prior import ScenePriorCues
 from app.vision.cues.texture import Texture
+from app.vision.cues.walls import Walls
 from app.vision.scene import Scene
 from app.vision.segments import Segments
 from app.vision.trees import Cues
@@ -31,6 +32,7 @@ FAMILIES: dict[str, Callable[[Scene], Family]] = {
     "texture": Texture,
     "perspective": Perspective,
     "network": NetworkCues,
+    "walls": Walls,
     "scene_prior": ScenePriorCues,
 }
 

@@ -1,0 +1,1 @@
+"""Measurements. Run each as `python -m benchmarks.NAME`; docs/ gives the results."""

@@ -1,0 +1,215 @@
+"""The figures of docs/accuracy.md. Name the parts to run, or none for all."""
+
+import csv
+import io
+import json
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+from typing import get_args
+
+import cv2
+import joblib
+import numpy as np
+from matplotlib.figure import Figure
+from PIL import Image, ImageOps
+
+from app import SurfaceLayout
+from app.applications.boxes import read_boxes
+from app.applications.objects import place_objects
+from app.applications.viewpoint import find_viewpoint
+from app.options import CameraOptions, Method, Options
+from app.photo import Photo
+from app.store import open_model
+from app.training import codes
+from app.training.datasets import DataSet, open_data_set
+from app.training.evaluation import evaluate
+from app.training.experiments.plots import to_png
+from app.training.figures import Tallies, figures, interval
+from app.training.jobs import Cache
+from app.training.recipes import RECIPES
+from app.training.train import split, split_again, train_trees
+from app.vision.classes import QUESTIONS
+from app.vision.manifest import Blend
+from app.vision.model import BACKBONE, HEAD
+from benchmarks.measuring import data_folder, print_table
+from tests.scenes import encode
+
+JOBS, CACHE = joblib.cpu_count(), Cache(Path(os.environ.get("SURFACE_LAYOUT_CACHE", ".surface-layout-cache")))
+MAIN_SETS = ("stanford", "siftflow", "camvid", "nyu")
+SHOWN = dict.fromkeys(MAIN_SETS, ("main", "subclass")) | {
+    "nyu": ("main", "subclass", "facing"),
+    "york folds": ("facing",),
+}
+
+
+def val(name: str) -> DataSet:
+    return open_data_set(data_folder() / name / "val")
+
+
+def york_by_cross_validation() -> Tallies:
+    """`default`'s facing trees learn from York. Here each third of it is scored by trees that did not."""
+    shipped, york = open_model("default"), val("york")
+    sets = [open_data_set(data_folder() / name / "train").labelled() for name in ("stanford", "siftflow", "nyu")]
+    network = replace(shipped, files={name: shipped.files[name] for name in (BACKBONE, HEAD)})
+    parts = []
+    for third in np.array_split(np.array(york.examples), 3):  # in order, so that views of one place stay together
+        rest = replace(york, examples=tuple(one for one in york.examples if one not in third))
+        model = train_trees(network, *split_again(split(sets)[1]), RECIPES["default"], CACHE, JOBS, [rest.labelled()])
+        parts.append(evaluate(model, replace(york, examples=tuple(third)), JOBS).rows)
+    return Tallies({key: np.concatenate([part[key] for part in parts]) for key in parts[0]})
+
+
+@cache
+def scored(model: str, data: str) -> Tallies:
+    if (model, data) == ("default", "york folds"):
+        return york_by_cross_validation()
+    data = data.split()[0]
+    if model != "network alone":
+        return evaluate(open_model(model), val(data), JOBS)
+    whole = open_model("default")
+    manifest = whole.manifest.model_copy(update={"blend": dict.fromkeys(QUESTIONS, Blend(segments=0, network=1))})
+    return evaluate(replace(whole, manifest=manifest), val(data), JOBS)
+
+
+def shown(tallies: Tallies, figure: str) -> str:
+    low, high = interval([draw[figure] for draw in tallies.resampled])
+    return f"{figures(tallies.total())[figure]:.2f} ({low:.1f}–{high:.1f})"
+
+
+def lead(first: Tallies, second: Tallies, figure: str) -> str:
+    low, high = interval([a[figure] - b[figure] for a, b in zip(first.resampled, second.resampled, strict=True)])
+    return f"{figures(first.total())[figure] - figures(second.total())[figure]:+.2f} ({low:+.2f} to {high:+.2f})"
+
+
+def models() -> None:
+    for base, better in (("network alone", "default"), ("paper", "similar-scenes")):
+        rows = [
+            [
+                data,
+                figure,
+                *(shown(scored(model, data), figure) for model in (base, better)),
+                lead(scored(better, data), scored(base, data), figure),
+            ]
+            for data, names in SHOWN.items()
+            for figure in names
+        ]
+        print_table(["set", "figure", base, better, "lead"], rows)
+    wanted = [(data, figure) for figure in ("safe_precision", "safe_recall", "calibration_error") for data in MAIN_SETS]
+    wanted += [("york", "horizon_auc"), ("eurasian", "horizon_auc")]
+    wanted += [
+        ("nyu", figure)
+        for figure in ("range_error_cm", "rays_overshooting", "rays_unknown", "blocked_rays_overshooting")
+    ]
+    print_table(
+        ["set", "figure", "paper", "default"],
+        [[*one, *(shown(scored(model, one[0]), one[1]) for model in ("paper", "default"))] for one in wanted],
+    )
+
+    figure = Figure((4.5, 4.2), layout="constrained")
+    panel = figure.subplots()
+    panel.plot([0.3, 1], [0.3, 1], ":", color="grey")
+    for data in MAIN_SETS:
+        bins = scored("default", data).report()["reliability"]
+        panel.plot(bins["confidence"], bins["accuracy"], "o-", label=data, markersize=3)
+    panel.set(xlabel="confidence in the likeliest main class", ylabel="share that is right", title="default")
+    panel.legend()
+    (Path(__file__).parents[1] / "docs/reliability.png").write_bytes(to_png(figure))
+
+
+def methods() -> None:
+    totals = {
+        method: evaluate(open_model("paper"), val("stanford"), JOBS, options=Options(method=method))
+        for method in get_args(Method)
+    }
+    print_table(
+        ["paper on stanford", "main", "subclass"],
+        [[name, shown(one, "main"), shown(one, "subclass")] for name, one in totals.items()],
+    )
+
+
+def _darker(rgb: np.ndarray) -> np.ndarray:
+    return np.rint(rgb * 0.5 ** (1 / 2.2)).astype(np.uint8)  # half the light
+
+
+CHANGES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "greyscale": lambda rgb: np.array(ImageOps.grayscale(Image.fromarray(rgb)).convert("RGB")),
+    "JPEG quality 30": lambda rgb: np.array(Image.open(io.BytesIO(encode(rgb, "JPEG", quality=30)))),
+    "one stop darker": _darker,
+    "motion blur, 5 of 320 pixels": lambda rgb: cv2.blur(rgb, (5, 1)),
+}
+
+
+def _change(name: str, photo: Photo, labels: np.ndarray) -> tuple[Photo, np.ndarray]:
+    if name in CHANGES:
+        return replace(photo, rgb=CHANGES[name](photo.rgb)), labels
+    turn = cv2.getRotationMatrix2D((photo.size[0] / 2, photo.size[1] / 2), 5, 1)
+    rgb = cv2.warpAffine(photo.rgb, turn, photo.size, borderMode=cv2.BORDER_REFLECT)
+    return replace(photo, rgb=rgb), cv2.warpAffine(labels, turn, photo.size, flags=cv2.INTER_NEAREST)
+
+
+def robustness() -> None:
+    changed = {
+        name: evaluate(open_model("default"), val("stanford"), JOBS, change=partial(_change, name))
+        for name in [*CHANGES, "5° of roll"]
+    }
+    print_table(
+        ["default on stanford", "change in main"],
+        [[name, lead(one, scored("default", "stanford"), "main")] for name, one in changed.items()],
+    )
+
+
+def outdoor_facing() -> None:
+    """The paper's photos have no label maps here, but their true class areas are known."""
+    with (data_folder() / "geometric_context/class_areas.csv").open() as file:
+        truth = {row["image"]: row for row in csv.DictReader(file)}
+    photos = [example for example in val("geometric_context").examples if example.name in truth]
+    names = ("support", "left", "center", "right", "porous", "solid", "sky")
+    true = np.array([[int(truth[photo.name][name]) for name in names] for photo in photos], float)
+    true /= true.sum(axis=1, keepdims=True)
+    lopsided = np.abs(true[:, 1] - true[:, 3]) > 0.1
+    rows = [["true", *(100 * true.mean(axis=0)).round(1), f"of {lopsided.sum()}"]]
+    for model in ("paper", "default"):
+        labeller = SurfaceLayout(model)
+        maps = [labeller.label(photo.photo_path).maps(320).full for photo in photos]
+        found = np.array([np.bincount(one.ravel(), minlength=8)[1:] / one.size for one in maps])
+        agreed = np.sign(found[:, 1] - found[:, 3]) == np.sign(true[:, 1] - true[:, 3])
+        rows.append([model, *(100 * found.mean(axis=0)).round(1), agreed[lopsided].sum()])
+    print_table([f"area, {len(photos)} photos", *names, "lopsided photos on the right side"], rows)
+
+
+def objects() -> None:
+    """Boxes around solid regions that stand on support, against the same boxes moved above the true horizon."""
+    labeller, wins = SurfaceLayout(), []
+    for example in val("stanford").examples:
+        photo, labels = example.load()
+        layout = labeller.label(photo)
+        _, regions, boxes, _ = cv2.connectedComponentsWithStats((labels == codes.SOLID).view(np.uint8))
+        for region, (x, y, width, height, area) in enumerate(boxes.tolist()[1:], start=1):
+            foot = regions[y + height - 1] == region
+            stands = (
+                y + height < len(labels)
+                and np.isin(labels[y + height, foot], (codes.GROUND, codes.OTHER_SUPPORT)).mean() > 0.5
+            )
+            raised = min(example.horizon[0] - 5, y + height - 1)
+            if area < 50 or not stands or raised < 1:
+                continue
+            kind = "person" if height > width else "car"
+            pair = [
+                {"box": [x, bottom - height, x + width, bottom], "score": 0.5, "class": kind}
+                for bottom in (y + height, raised)
+            ]
+            real, moved = place_objects(
+                read_boxes(json.dumps(pair).encode()), layout, find_viewpoint(None, CameraOptions(), layout)
+            )
+            wins.append(real.score > moved.score)
+    print(f"A standing box outranks its raised twin in {np.mean(wins):.1%} of {len(wins)} pairs.")
+
+
+if __name__ == "__main__":
+    for part in (models, methods, robustness, outdoor_facing, objects):
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()

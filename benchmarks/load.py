@@ -1,0 +1,195 @@
+"""A real server on loopback under load and faults. Each check prints its figures, and fails if it misses its bound."""
+
+import asyncio
+import io
+import itertools
+import statistics
+import sys
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import psutil
+from PIL import Image
+
+from app.client import Client
+from benchmarks.measuring import ONE_CORE, median_ms, milliseconds, peak_mb, york_photos
+from tests.scenes import encode
+from tests.servers import Server, running_server, wait_until
+
+
+def memory_mb(server: Server) -> float:
+    return sum(one.memory_info().rss for one in [psutil.Process(server.process.pid), *server.workers()]) / 2**20
+
+
+def large_jpeg(size: tuple[int, int]) -> bytes:
+    """A mosaic of real photos, so that every pixel holds real detail and the file is as large as a camera's."""
+    mosaic, tiles = Image.new("RGB", size), itertools.cycle(york_photos())
+    for corner in itertools.product(range(0, size[0], 640), range(0, size[1], 480)):
+        mosaic.paste(Image.open(io.BytesIO(next(tiles))), corner)
+    return encode(mosaic, "JPEG", quality=90)
+
+
+def crowd() -> bool:
+    photo = large_jpeg((2000, 1500))
+    request = (
+        b"POST /v1/layout HTTP/1.1\r\nHost: x\r\nConnection: close\r\nContent-Length: %d\r\n\r\n" % len(photo) + photo
+    )
+
+    async def ask(port: int) -> str:
+        reader, writer = await asyncio.open_connection("127.0.0.1", port)
+        writer.write(request)
+        await writer.drain()
+        reply = await reader.read()
+        writer.close()
+        return reply[9:12].decode() + " with Retry-After" * (b"\r\nretry-after:" in reply[:600])
+
+    async def everyone(port: int) -> list[str]:
+        return await asyncio.wait_for(asyncio.gather(*(ask(port) for _ in range(400))), 60)
+
+    with running_server(workers=2) as server, ThreadPoolExecutor(1) as thread:
+        before, health = memory_mb(server), []
+        replies = thread.submit(asyncio.run, everyone(server.port))
+        while not replies.done():
+            health.append(milliseconds(server.http.get, "/healthz"))
+            time.sleep(0.05)
+        statuses = Counter(replies.result())
+        peak = sum(map(peak_mb, [psutil.Process(server.process.pid), *server.workers()]))
+    print(
+        f"400 clients with 3 MP each: {dict(statuses)}; "
+        f"{before:.0f} MB before, peak {peak:.0f} MB; "
+        f"/healthz median {statistics.median(health):.0f} ms, worst {max(health):.0f} ms"
+    )
+    return statuses.keys() <= {"200", "503 with Retry-After"} and peak < 2 * before
+
+
+def soak() -> bool:
+    rng, photos = np.random.default_rng(0), york_photos()
+    bodies = [
+        encode(Image.open(io.BytesIO(photo)).resize(tuple(rng.integers(100, 900, 2))), kind)
+        for photo in photos
+        for kind in ("JPEG", "PNG", "WEBP")
+    ]
+    bodies += [b"", b"junk", photos[0][:5000], b"P5 20000 20000 255\n"] * 3
+    paths = [
+        "layout",
+        "layout?model=paper",
+        "layout?model=paper&include=overlay",
+        "layout?model=similar-scenes",
+        "layout?seed=x",
+        "popup?model=paper",
+    ]
+    paths += ["navigation?model=paper&hfov_deg=60&height_m=1&estimate_pose=true"]
+    work = [
+        (paths[i], bodies[j])
+        for i, j in zip(rng.integers(len(paths), size=5500), rng.integers(len(bodies), size=5500), strict=True)
+    ]
+    with running_server(workers=2) as server, ThreadPoolExecutor(4) as threads:
+
+        def run(part: list) -> Counter:
+            return Counter(threads.map(lambda one: server.http.post(f"/v1/{one[0]}", content=one[1]).status_code, part))
+
+        run(work[:500])
+        warm, statuses = memory_mb(server), run(work[500:])
+        growth = memory_mb(server) / warm - 1
+    print(f"5,000 mixed requests: {dict(statuses)}; memory {warm:.0f} MB after warm-up, then {growth:+.1%}")
+    return growth < 0.1 and max(statuses) < 500
+
+
+def kills() -> bool:
+    photo, stop = york_photos()[0], threading.Event()
+    with running_server(workers=2) as server, ThreadPoolExecutor(4) as threads:
+
+        def ask() -> Counter:
+            rounds = itertools.takewhile(lambda _: not stop.is_set(), range(2000))
+            return Counter(server.http.post("/v1/layout", content=photo).status_code for _ in rounds)
+
+        clients = [threads.submit(ask) for _ in range(4)]
+        for _ in range(10):
+            time.sleep(2)
+            min(server.workers(), key=psutil.Process.create_time).kill()
+        stop.set()
+        statuses = sum((client.result() for client in clients), Counter())
+        wait_until(lambda: server.metric("ready_workers") == 2)
+        for worker in server.workers():
+            worker.kill()
+        resumed = milliseconds(wait_until, lambda: server.http.post("/v1/layout", content=photo).is_success) / 1000
+    print(f"10 kills, 2 s apart: {dict(statuses)}; with all workers killed, service resumed in {resumed:.1f} s")
+    return statuses.total() - statuses[200] <= 10 and resumed < 15
+
+
+def scaling() -> bool:
+    photos, rates = york_photos() * 8, []
+    for workers in (1, 2):
+        with running_server(workers=workers) as server, ThreadPoolExecutor(6) as threads:
+            replies = threads.map(
+                lambda photo, http=server.http: http.post("/v1/layout", content=photo).raise_for_status(), photos
+            )
+            rates.append(1000 * len(photos) / milliseconds(list, replies))
+    print(f"Photos a second: {rates[0]:.1f} with one worker, {rates[1]:.1f} with two; {rates[1] / rates[0]:.2f} times")
+    return rates[1] >= 1.8 * rates[0]
+
+
+def sizes() -> bool:
+    twelve, forty_eight = large_jpeg((4000, 3000)), large_jpeg((8000, 6000))
+    with running_server(prefix=ONE_CORE) as server:
+
+        def post(photo: bytes, status: int = 200) -> None:
+            assert server.http.post("/v1/layout", content=photo).status_code == status
+
+        small, large = median_ms(post, york_photos()), median_ms(post, [twelve] * 9)
+        (worker,) = server.workers()
+        post(forty_eight)
+        post(
+            encode(
+                Image.open(io.BytesIO(forty_eight)).resize((800, 600)).resize((8000, 6000), 0).convert("RGBA"),
+                compress_level=1,
+            )
+        )
+        peak = peak_mb(worker)
+        bomb = encode(Image.new("1", (30000, 30000)))  # 900 MB once decoded
+        worker.rlimit(psutil.RLIMIT_AS, (worker.memory_info().vms + 100 * 2**20,) * 2)
+        refusal = milliseconds(post, bomb, 413)
+    print(
+        f"12 MP ({len(twelve) / 1e6:.1f} MB): {large:.0f} ms, {large / small:.2f} times 640×480; "
+        f"48 MP as JPEG and RGBA PNG: peak {peak:.0f} MB; "
+        f"900 MP refused in {refusal:.0f} ms"
+    )
+    return large <= 2 * small and peak < 1000 and refusal < 100
+
+
+def stream() -> bool:
+    photo, camera, sent = york_photos()[0], {"fx": 675, "height_m": 1.5, "pitch_deg": 0}, []
+    with running_server(prefix=ONE_CORE) as server, Client(server.url) as client, client.stream(**camera) as frames:
+        one_frame = median_ms(lambda frame: (frames.send(frame), frames.receive(5)), [photo] * 20)
+
+        def feed() -> None:
+            start = time.perf_counter()
+            for number in range(300):
+                time.sleep(max(0, start + number / 30 - time.perf_counter()))
+                sent.append(time.perf_counter())
+                frames.send(photo)
+
+        threading.Thread(target=feed).start()
+        ages, number = [], 0
+        while number < 299:
+            number = frames.receive(5).json["frame"] - 20
+            ages.append(1000 * (time.perf_counter() - sent[number]))
+    print(
+        f"Stream at 30 frames a second: {len(ages) / 10:.1f} answers a second; "
+        f"one frame takes {one_frame:.0f} ms; "
+        f"the oldest answer was {max(ages):.0f} ms old"
+    )
+    return max(ages) <= 2 * one_frame
+
+
+if __name__ == "__main__":
+    checks = [
+        check
+        for check in (crowd, soak, kills, scaling, sizes, stream)
+        if check.__name__ in sys.argv[1:] or not sys.argv[1:]
+    ]
+    missed = [check.__name__ for check in checks if not check()]
+    sys.exit(f"Missed: {', '.join(missed)}" if missed else 0)

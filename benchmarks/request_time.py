@@ -1,0 +1,87 @@
+"""A 640×480 request at the client, stage by stage, with the server and its one worker pinned to one core."""
+
+import io
+import statistics
+import time
+import warnings
+from importlib.util import find_spec
+
+import numpy as np
+
+from app.photo import read_photo
+from app.process import prepare_worker
+from app.store import open_model
+from app.vision.network import OnnxGraph
+from benchmarks.measuring import ONE_CORE, median_ms, peak_mb, print_table, yardstick_ms, york_photos
+from tests.servers import running_server
+
+REQUESTS = {
+    "paper": "layout?model=paper",
+    "similar-scenes": "layout?model=similar-scenes",
+    "default": "layout",
+    "navigation": "navigation?fx=675&height_m=1.5&pitch_deg=0",
+}
+
+
+def segformer_ms() -> float:
+    """SegFormer-B0's forward pass at 512×512 on one thread. Random weights time the same."""
+    import torch
+    from transformers import SegformerConfig, SegformerForSemanticSegmentation
+
+    network, graph = SegformerForSemanticSegmentation(SegformerConfig(num_labels=150)).eval(), io.BytesIO()
+    pixels = torch.rand(1, 3, 512, 512)
+    with warnings.catch_warnings(action="ignore"):
+        torch.onnx.export(network, (pixels,), graph, input_names=["photo"], dynamo=False)
+    session = OnnxGraph(graph.getvalue())
+    return median_ms(lambda photo: session(photo=photo), [pixels.numpy()] * 9)
+
+
+def main() -> None:
+    photos = york_photos()
+    with running_server():  # so that the start below is a second one
+        pass
+    started = time.perf_counter()
+    with running_server(prefix=ONE_CORE) as server:
+        start_s = time.perf_counter() - started
+        timings = {name: [] for name in REQUESTS}
+        for photo in photos * 3:
+            for name, request in REQUESTS.items():
+                sent = time.perf_counter()
+                response = server.http.post(f"/v1/{request}", content=photo)
+                spent = 1000 * (time.perf_counter() - sent)
+                stages = response.raise_for_status().json()["timing_ms"]
+                timings[name].append({"JSON and HTTP": spent - stages.pop("total"), **stages, "request": spent})
+        memory = peak_mb(server.workers()[0])
+
+    prepare_worker()
+    yardstick = yardstick_ms(photos)
+    medians = {
+        name: {stage: statistics.median(one[stage] for one in runs) for stage in runs[0]}
+        for name, runs in timings.items()
+    }
+    stages = sorted(
+        dict.fromkeys(stage for one in medians.values() for stage in one),
+        key=lambda stage: (stage == "request", stage == "JSON and HTTP"),
+    )
+    rows = [[stage, *(f"{one[stage]:.1f}" if stage in one else "" for one in medians.values())] for stage in stages]
+    print_table(
+        ["ms", *medians],
+        [*rows, ["of the yardstick", *(f"{one['request'] / yardstick:.3f}" for one in medians.values())]],
+    )
+
+    network = open_model("default").network
+    others = {
+        "yardstick": yardstick,
+        "the network alone": median_ms(network, [read_photo(photo).rgb for photo in photos]),
+    }
+    if find_spec("transformers"):
+        others["SegFormer-B0's forward pass"] = segformer_ms()
+    print_table(
+        ["", "ms", "of the yardstick"],
+        [[name, f"{ms:.0f}", np.round(ms / yardstick, 2)] for name, ms in others.items()],
+    )
+    print(f"The worker, with every model loaded: at most {memory:.0f} MB. A second start is ready in {start_s:.1f} s.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,112 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+import yaml
+from PIL import Image
+
+from app.bulk.outputs import write_output
+from tests.scenes import View, Wall, encode, render, street
+
+
+def photos(*names):
+    for seed, name in enumerate(names):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(encode(street(seed, (96, 72))[0], "JPEG"))
+
+
+def outputs():
+    return sorted(str(path.parent.relative_to("layouts")) for path in Path("layouts").rglob("layout.json"))
+
+
+def test_a_folder_resumes_and_a_bad_file_fails_alone(cli):
+    photos("a.jpg", "a.png", "deep/a.JPG")
+    Path("broken.jpg").write_text("no")
+    printed = cli("label", ".", "--model", "paper", exit_code=1)
+    assert "broken.jpg: The file is not an image" in printed and "3 done, 0 done before, 1 failed" in printed
+    Path("broken.jpg").unlink()
+    assert "0 done, 3 done before" in cli("label", ".", "--model", "paper")
+    assert outputs() == ["a.jpg", "a.png", "deep/a.JPG"]
+    reply = json.loads(Path("layouts/a.jpg/layout.json").read_text())
+    with Image.open(Path("layouts/a.jpg", reply["overlay"])) as overlay:
+        assert overlay.size == (96, 72)
+
+
+def test_nothing_is_overwritten(cli):
+    photos("one/x.jpg", "two/x.jpg", "three/x.jpg")
+    cli("label", "one", "two", "--model", "paper")
+    before = Path("layouts/x.jpg/labels_full.png").read_bytes()
+    cli("label", "three/x.jpg", "--model", "paper")
+    assert len(outputs()) == 3 and Path("layouts/x.jpg/labels_full.png").read_bytes() == before
+
+
+def test_a_failed_write_leaves_nothing(tmp_path):
+    with pytest.raises(FileNotFoundError):
+        write_output(tmp_path / "photo", "key", {"first.png": b"", "no/such/folder": b""})
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_video(cli):
+    video = cv2.VideoWriter("clip.avi", cv2.VideoWriter_fourcc(*"MJPG"), 10, (96, 72))
+    for seed in range(5):
+        video.write(street(seed, (96, 72))[0][..., ::-1])
+    video.release()
+    cli("label", "clip.avi", "--every", 2, "--model", "paper")
+    assert outputs() == [f"clip.avi/00000{frame}" for frame in (0, 2, 4)]
+
+
+def test_a_map_for_map_server(cli):
+    view = View(pitch_deg=15)
+    Path("view.png").write_bytes(encode(render(view, [Wall((3, 4), (3, 0)), Wall((6, 0), (6, -6))])[0]))
+    Path("camera.json").write_text(json.dumps(view.camera_info()))
+    assert "--pitch-deg" in cli("label", "view.png", "--camera", "camera.json", "--height-m", 1, exit_code=1)
+    cli("label", "view.png", "--camera", "camera.json", "--height-m", 1, "--pitch-deg", 15, "--popup")
+    settings = yaml.safe_load(Path("layouts/view.png/map.yaml").read_text())
+    with Image.open(Path("layouts/view.png", settings["image"])) as image:
+        grey = np.array(image)
+
+    def at(x, y):
+        column, row = ((np.array([x, y]) - settings["origin"][:2]) / settings["resolution"]).astype(int)
+        return grey[-1 - row, column]
+
+    assert set(np.unique(grey)) == {0, 205, 254} and settings["free_thresh"] == 0.196
+    assert (at(4, -1), at(4, 1), at(2, 0.5)) == (254, 205, 254)
+    assert {"top_down.png", "popup.glb", "navigation.json"} <= {
+        path.name for path in Path("layouts/view.png").iterdir()
+    }
+
+
+@pytest.mark.filterwarnings("ignore")  # Dask leaves sockets to the garbage collector
+def test_a_dask_cluster_gives_the_same_files(cli):
+    from distributed import LocalCluster
+
+    photos(*(f"in/{number}.jpg" for number in range(5)))
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
+        cli("label", "in", "--model", "paper", "--scheduler", cluster.scheduler_address, "--out", "there")
+        assert "5 done" in cli("index", "in", "--scheduler", cluster.scheduler_address)
+        with cluster.get_client() as client:
+            assert any(client.run(lambda: "app.vision.inference" in sys.modules).values())
+    cli("label", "in", "--model", "paper", "--out", "here")
+    for number in range(5):
+        assert (
+            Path(f"here/{number}.jpg/overlay.png").read_bytes() == Path(f"there/{number}.jpg/overlay.png").read_bytes()
+        )
+
+
+@pytest.mark.parametrize(
+    ("module", "unwanted"),
+    [
+        ("app.cli", ["numpy", "pydantic", "joblib"]),
+        ("app.client", ["cv2", "numba", "pydantic"]),
+        ("app.service.server", ["cv2", "numba"]),
+        ("app.service.worker", ["torch", "lightgbm", "app.training"]),
+        ("app.vision.inference", ["app.service", "app.training", "app.navigation", "app.scenes", "fastapi"]),
+    ],
+)
+def test_imports_point_one_way(module, unwanted):
+    check = f"import sys, {module}; print(sorted(sys.modules.keys() & {unwanted}))"
+    assert subprocess.run([sys.executable, "-c", check], capture_output=True, text=True, check=True).stdout == "[]\n"

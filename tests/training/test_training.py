@@ -1,0 +1,141 @@
+"""Whole trainings, through the command line, on a handful of generated scenes."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from scipy.io import savemat
+
+from app import SurfaceLayout
+from app.training import recipes
+from app.training.boosting import Boosting
+from app.training.datasets import open_data_set
+from app.training.experiments import protocol, trials, variants
+from tests.scenes import street, write_data_set
+from tests.servers import running_server
+
+
+@pytest.fixture(autouse=True)
+def small_recipes(monkeypatch):
+    few = Boosting(12, min_leaf_samples=5)
+    for name, recipe in recipes.RECIPES.items():
+        labels = dict.fromkeys(recipe.labels, few)
+        small = replace(
+            recipe,
+            same_label=few,
+            homogeneity=few,
+            majority=few,
+            labels=labels,
+            segment_samples=4000,
+            pair_samples=4000,
+        )
+        monkeypatch.setitem(recipes.RECIPES, name, small)
+
+
+@pytest.fixture(scope="module")
+def streets(tmp_path_factory):
+    return write_data_set(tmp_path_factory.mktemp("data") / "train", range(30))
+
+
+def accuracy(cli, model):
+    unseen = write_data_set(Path("unseen"), range(100, 104))
+    assert "main: true, found" in cli("evaluate", unseen, "--model", model)
+    (report,) = json.loads(Path("evaluation.json").read_text())["sets"].values()
+    return report["figures"]["main"]["value"]
+
+
+def test_train_evaluate_and_resume(cli, streets):
+    cli("train", streets, "--out", "mine", "--jobs", 2)
+    assert accuracy(cli, "mine") > 93
+    version, cached = (
+        SurfaceLayout("mine").model.version,
+        {p: p.stat().st_mtime_ns for p in Path(".surface-layout-cache").glob("*/*")},
+    )
+    Path("mine/README.md").write_text("my card")
+    cli("train", streets, "--out", "mine", "--jobs", 1)
+    assert SurfaceLayout("mine").model.version == version and Path("mine/README.md").read_text() == "my card"
+    assert cached == {p: p.stat().st_mtime_ns for p in Path(".surface-layout-cache").glob("*/*")}
+
+
+def test_train_keeps_out_of_other_folders(cli, streets):
+    assert "is not a model" in cli("train", streets, "--out", streets, exit_code=1)
+
+
+def test_similar_scenes(cli, tmp_path):
+    data = write_data_set(tmp_path / "few", range(8))
+    cli(
+        "train",
+        data,
+        "--recipe",
+        "similar-scenes",
+        "--unlabelled",
+        write_data_set(tmp_path / "more", range(50, 54)) / "images",
+        "--out",
+        "mine",
+    )
+    labeller = SurfaceLayout("mine")
+    assert len(labeller.model.scenes) == 12 and len(labeller.label(street()[0]).segmentations) == 20
+    assert accuracy(cli, "mine") > 90
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_new_network(cli, streets):
+    pytest.importorskip("torch", reason="needs the `network` extra")
+    cli("train", streets, "--recipe", "default", "--steps", 12, "--out", "mine")
+    assert accuracy(cli, "mine") > 85
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_fine_tuning_learns_the_users_labels_and_is_served(cli, tmp_path, default, jpeg):
+    pytest.importorskip("torch", reason="needs the `network` extra")
+    data = write_data_set(tmp_path / "flooded", range(4))
+    (data / "classes.yaml").write_text("not_navigable: 1\nplanar: [2, 3, 4]\nsky: 7")
+    cli("train", data, "--from", "default", "--steps", 25, "--out", "flooded-model")
+    before, after = (
+        one.label(jpeg).maps().confidence["navigable"].mean() for one in (default, SurfaceLayout("flooded-model"))
+    )
+    assert after < 0.3 * before
+    with running_server("--models", "flooded-model") as server:
+        assert (
+            server.http.post("/v1/layout?model=flooded-model", content=jpeg).json()["model"]["name"] == "flooded-model"
+        )
+
+
+def write_paper_format(folder, count, first):
+    folder.mkdir()
+    entries = np.zeros(count, [("imname", object), ("segimage", object), ("labels", object)])
+    for seed in range(count):
+        rgb, labels = street(seed, (64, 48))
+        Image.fromarray(rgb).save(folder / f"p{seed}.jpg")
+        entries[seed] = f"p{seed}.jpg", 8 - labels, np.arange(7, 0, -1)
+    order = np.random.default_rng(1).permutation(count) + 1
+    savemat(folder / "allimsegs2.mat", {"imsegs": entries})
+    savemat(folder / "rand_indices.mat", {"cluster_images": order[:first] * 1.0, "cv_images": order[first:] * 1.0})
+    return [f"p{number - 1}" for number in order]
+
+
+def test_the_papers_cross_validation(tmp_path):
+    names = write_paper_format(tmp_path / "paper", 300, 50)
+    chosen = protocol.paper_protocol(open_data_set(tmp_path / "paper"), tmp_path / "paper/rand_indices.mat")
+    assert [example.name for example in chosen.for_same_label.examples] == names[:50]
+    assert len(chosen.folds) == 5
+    for number, fold in enumerate(chosen.folds, start=1):
+        block = names[50 * number : 50 * number + 50]
+        assert [example.name for example in fold.test.examples] == block
+        assert {example.name for example in fold.train.examples} == set(names[50:]) - set(block)
+
+
+def test_reproduce(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        variants, "as_published", lambda trees=20, leaves=8: Boosting(min(trees, 4), leaves, min_leaf_samples=5)
+    )
+    write_paper_format(tmp_path / "paper", 6, 1)
+    printed = cli("reproduce", "paper", "--indoor", write_data_set(tmp_path / "rooms", range(5)), "--jobs", 1)
+    assert "rand_indices.mat" in printed and "trained indoors" in printed and "(88.1)" in printed
+    results = json.loads(Path("experiments/results.json").read_text())
+    assert results["truth"]["main"] > 90 and results["multiple"]["main"] > 85
+    assert {f"beta: {beta}" for beta in trials.BETAS} <= results.keys()
+    assert len(list(Path("experiments").glob("*.png"))) == 7
