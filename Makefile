@@ -10,7 +10,7 @@ run: .venv/has-base
 test: .venv/has-test
 	$(BIN)/pytest $(ARGS)
 
-lint: .venv/has-lint .venv/has-test .venv/has-network .venv/has-plots
+lint: .venv/has-lint .venv/has-test .venv/has-network
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

@@ -1,9 +1,13 @@
 """Surface Layout: the 3D layout of a scene from one photo."""
 
+import os
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from app.labeller import SurfaceLayout
+
+# ONNX Runtime reports to its makers unless this is set before it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __version__ = "0.1.0"
 __all__ = ["SurfaceLayout"]

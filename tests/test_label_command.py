@@ -110,3 +110,9 @@ def test_a_dask_cluster_gives_the_same_files(cli):
 def test_imports_point_one_way(module, unwanted):
     check = f"import sys, {module}; print(sorted(sys.modules.keys() & {unwanted}))"
     assert subprocess.run([sys.executable, "-c", check], capture_output=True, text=True, check=True).stdout == "[]\n"
+
+
+def test_onnx_runtime_keeps_no_device_id_for_telemetry(tmp_path):
+    script = "from app import SurfaceLayout; SurfaceLayout().model.network"
+    subprocess.run([sys.executable, "-c", script], env={"HOME": str(tmp_path)}, check=True)
+    assert not list(tmp_path.rglob("*nnx*"))

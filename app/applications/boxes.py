@@ -14,7 +14,7 @@ _Pixel = Annotated[float, Field(ge=-1e6, le=1e6)]
 
 
 class Box(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False)  # a detector's other fields are ignored
+    model_config = ConfigDict(allow_inf_nan=False, str_strip_whitespace=True)  # a detector's other fields are ignored
 
     box: tuple[_Pixel, _Pixel, _Pixel, _Pixel]
     score: float = Field(ge=0, le=1)

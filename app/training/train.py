@@ -19,7 +19,7 @@ from app.vision.trees import Trees
 
 HELD_OUT_SHARE = 0.1
 FINE_TUNING_STEPS = 400
-_FACING_ONLY_WEIGHT = 0.15  # against all the other sets together, most of whose pixels have no facing
+_FACING_ONLY_WEIGHT = 0.05  # against all the other sets together, most of whose pixels have no facing
 _PHOTOS_FOR_PAIRS = 250  # of each set: every photo has over a thousand pairs
 
 
@@ -68,6 +68,7 @@ def train_trees(
     learner = Learner(collect(sample_segments, model, sets, recipe.segment_samples, cache, jobs), cache, jobs)
     homogeneity = learner.homogeneity(recipe.homogeneity)
     by_question = dict.fromkeys(recipe.labels, learner)
+    by_question["main"] = learner.of_families(recipe.main_families or model.parameters.cue_families)
     if facing_only:
         more = collect(sample_segments, model, facing_only, recipe.segment_samples // 8, cache, jobs)
         by_question["facing"] = Learner(joined([learner.samples, _weighted(more, _FACING_ONLY_WEIGHT)]), cache, jobs)

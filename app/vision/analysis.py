@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.vision.arrays import Bytes, Floats, Ints
-from app.vision.classes import ANSWERS, ROWS, normalise_answers, to_surfaces
+from app.vision.classes import ANSWERS, QUESTIONS, ROWS, normalise_answers, to_surfaces
 from app.vision.cues import SceneCues
 from app.vision.manifest import Blend
 from app.vision.model import HOMOGENEITY, LABELS, SAME_LABEL, SCENE_SAME_LABEL, Model
@@ -14,6 +14,15 @@ from app.vision.segmentation import Graph, segment
 from app.vision.segments import Segments
 from app.vision.stopwatch import Stopwatch
 from app.vision.trees import Cues, sigmoid
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What a method makes of the superpixels."""
+
+    answers: Floats  # (answers, superpixels)
+    segmentations: Ints  # (k, superpixels): those that the answers came from
+    uncorrected: Floats | None  # like `answers`, from the network alone over the same segments
 
 
 @dataclass(frozen=True)
@@ -43,7 +52,6 @@ class Analysis:
         found = segment(self.graph(), parameters.segment_counts, seed)
         if parameters.scene_segment_counts:
             found = np.vstack([found, segment(self.graph(SCENE_SAME_LABEL), parameters.scene_segment_counts, seed)])
-        self.watch.lap("segmentations")
         return found
 
     def classify(self, cues: Cues) -> Floats:
@@ -58,23 +66,34 @@ class Analysis:
         segments = Segments.unique(assignment[None])
         return segments.spread(self.classify(self.cues.of_segments(segments)).T, len(assignment)).T.copy()
 
-    def marginalise(self, segments: Segments, cues: Cues | None = None) -> Floats:
+    def marginalise(self, segments: Segments, cues: Cues) -> Floats:
         """Eq. 1. (answers, superpixels)."""
-        cues = cues or self.cues.of_segments(segments)
-        self.watch.lap("cues")
-        homogeneity = sigmoid(self.model.trees(HOMOGENEITY).scores(cues)[0])
-        return normalise_answers(segments.spread((homogeneity * self.classify(cues)).T, len(self.scene.superpixels)).T)
+        return self._by_homogeneity(segments, cues, self.classify(cues))
 
-    def to_pixels(self, answers: Floats) -> Floats:
-        """(answers, superpixels) to (surfaces, h, w), blended with the network's finer view if there is one."""
+    def uncorrected(self, segments: Segments, cues: Cues) -> Floats:
+        """Eq. 1 over what the label trees start from: the network's mean in each segment."""
+        log_odds = np.array([cues[f"network.log_odds_{name}"] for name in ANSWERS])
+        return self._by_homogeneity(segments, cues, normalise_answers(sigmoid(log_odds)))
+
+    def _by_homogeneity(self, segments: Segments, cues: Cues, answers: Floats) -> Floats:
+        homogeneity = sigmoid(self.model.trees(HOMOGENEITY).scores(cues)[0])
+        return normalise_answers(segments.spread((homogeneity * answers).T, len(self.scene.superpixels)).T)
+
+    def to_pixels(self, verdict: Verdict) -> Floats:
+        """(surfaces, h, w), blended with the network's finer view if there is one."""
         index, network = self.scene.superpixels.index, self.scene.network
-        blends = [self.model.manifest.blend.get(question, Blend()) for question in ROWS]
-        counts = [rows.stop - rows.start for rows in ROWS.values()]
-        own = np.repeat([blend.segments for blend in blends], counts)[:, None] * np.log(answers.clip(1e-6))
-        if network is None:
+        by_question = {question: self.model.manifest.blend.get(question, Blend()) for question in ROWS}
+        blends = [by_question[question] for question, answers in QUESTIONS.items() for _ in answers]
+        own = np.array([[blend.segments] for blend in blends]) * logarithm(verdict.answers)
+        if network is None or verdict.uncorrected is None:
             return to_surfaces(normalise_answers(np.exp(own))).astype(np.float32).take(index, axis=1)
+        own += np.array([[blend.uncorrected] for blend in blends]) * logarithm(verdict.uncorrected)
         pixels = own.astype(np.float32).take(index, axis=1)
-        for rows, blend in zip(ROWS.values(), blends, strict=True):
-            pixels[rows] += np.float32(blend.network) * network.answers[rows]
+        for plane, seen, blend in zip(pixels, network.answers, blends, strict=True):
+            plane += np.float32(blend.network) * seen
         # The floor keeps products of answers out of the subnormal range, where arithmetic is slow.
-        return to_surfaces(normalise_answers(np.exp(np.maximum(pixels, -25, out=pixels), out=pixels)))
+        return to_surfaces(normalise_answers(np.exp(pixels.clip(-25, 25, out=pixels), out=pixels)))
+
+
+def logarithm(answers: Floats) -> Floats:
+    return np.log(answers.clip(1e-6))

@@ -19,10 +19,9 @@ def infer(
     photo: Bytes, photo_size: Size, model: Model, method: str, seed: int, beta: float, watch: Stopwatch
 ) -> Layout:
     analysis = Analysis.of(photo, model, watch)
-    answers, segmentations = run_method(analysis, method, seed, beta)
-    watch.lap("classifiers")
+    verdict = run_method(analysis, method, seed, beta)
     scene = analysis.scene
-    surfaces = analysis.to_pixels(answers)
+    surfaces = analysis.to_pixels(verdict)
     shows_scene = shows_a_scene(photo if photo.size < scene.rgb.size else scene.rgb)
     if not shows_scene:
         surfaces[Surface.OTHER_SUPPORT] += surfaces[Surface.GROUND]
@@ -35,7 +34,7 @@ def infer(
         horizon=scene.horizon if has_horizon else None,
         shows_scene=shows_scene,
         superpixels=scene.superpixels.index,
-        segmentations=segmentations,
+        segmentations=verdict.segmentations,
         scene_prior=scene.prior.surfaces if scene.prior else None,
     )
 

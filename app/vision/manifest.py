@@ -26,12 +26,17 @@ class Parameters(BaseModel):
 
 
 class Blend(BaseModel):
-    """Exponents in: P(answer at a pixel) ∝ (Eq. 1 at its superpixel)^segments · (network at the pixel)^network."""
+    """An answer's probability at a pixel is proportional to the product of three views, each to its exponent.
+
+    Averaging over segments blurs what the network sees well. With `uncorrected` near -`segments`
+    the blur cancels, and what remains of Eq. 1 is the trees' correction to the network.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    segments: float = 1.0
-    network: float = 0.0
+    segments: float = 1.0  # Eq. 1 at the pixel's superpixel
+    network: float = 0.0  # the network at the pixel
+    uncorrected: float = 0.0  # Eq. 1 again, with the network's mean over each segment in place of the trees
 
 
 class Manifest(BaseModel):

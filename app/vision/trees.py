@@ -69,20 +69,25 @@ class Trees:
 
     @classmethod
     def joined(cls, parts: Sequence["Trees"]) -> "Trees":
-        """Trees over the same cues as one set. Outputs of the same name become one sum."""
+        """Several sets of trees as one. Outputs of the same name become one sum."""
+        cue_place = {name: i for i, name in enumerate(dict.fromkeys(name for part in parts for name in part._names))}
+        # The last entry is for "no start cue".
+        places = [np.array([*map(cue_place.get, part._names), -1], np.int32) for part in parts]
         start_cue = {
-            str(name): cue for part in parts for name, cue in zip(part.output_names, part.start_cue, strict=True)
+            str(name): place[cue]
+            for part, place in zip(parts, places, strict=True)
+            for name, cue in zip(part.output_names, part.start_cue, strict=True)
         }
         names = list(start_cue)
         first_node = np.cumsum([0, *(len(part.left) for part in parts)])
         return cls(
-            cue_names=parts[0].cue_names,
+            cue_names=np.array(list(cue_place)),
             output_names=np.array(names),
             start_cue=np.array(list(start_cue.values()), np.int32),
             root=np.concatenate([part.root + first_node[i] for i, part in enumerate(parts)]).astype(np.int32),
             depth=np.concatenate([part.depth for part in parts]),
             output=np.array([names.index(name) for part in parts for name in part.output_names[part.output]], np.int32),
-            cue=np.concatenate([part.cue for part in parts]),
+            cue=np.concatenate([place[part.cue] for part, place in zip(parts, places, strict=True)]),
             threshold=np.concatenate([part.threshold for part in parts]),
             left=np.concatenate([part.left + first_node[i] for i, part in enumerate(parts)]).astype(np.int32),
             value=np.concatenate([part.value for part in parts]),

@@ -93,3 +93,9 @@ def test_partial_labels_teach_what_they_say_and_no_more():
     assert targets.answer_shares(areas, "subclass").T.tolist() == [[1, 0, 0], [0, 0, 0], [0, 0, 0]]
     assert targets.answer_shares(areas, "navigable").T.tolist() == [[0, 0], [0, 0], [0, 1]]
     assert not targets.answer_shares(areas, "facing").any()
+
+
+def test_joined_trees_keep_their_own_cues(trees):
+    other = boost(TABLE[[2, 0]], "da", [Target("other", 1.0 * YES, 1.0 * ~YES, "a")], Boosting(3), 1)
+    cues = dict(zip("abcd", [*TABLE, TABLE[2]], strict=True))
+    assert (Trees.joined([trees, other]).scores(cues) == np.vstack([trees.scores(cues), other.scores(cues)])).all()

@@ -41,7 +41,9 @@ def test_equation_1(paper):
     members = np.split(segments.members, segments.starts[1:-1])
     for i in (0, 7, 20):
         expected = sum(odds[j] / (1 + odds[j]) * labels[:, j] for j in range(len(segments)) if i in members[j])
-        assert analysis.marginalise(segments)[ROWS["main"], i] == pytest.approx(expected / expected.sum(), abs=1e-5)
+        assert analysis.marginalise(segments, cues)[ROWS["main"], i] == pytest.approx(
+            expected / expected.sum(), abs=1e-5
+        )
 
 
 @pytest.mark.parametrize("model", ["paper", "default"])

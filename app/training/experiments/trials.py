@@ -93,9 +93,9 @@ def _on_superpixels(seen: Seen, by: dict[str, Analysis]) -> Iterator[tuple[str, 
         return
 
     graph = analysis.graph()
-    alone = run_method(by["superpixels"], "superpixels", 0, 0)[0]
+    alone = run_method(by["superpixels"], "superpixels", 0).answers
     yield "superpixels", alone
-    yield "single", run_method(by["single"], "single", 0, 0)[0]
+    yield "single", run_method(by["single"], "single", 0).answers
     yield "truth", by["truth"].classify_each(true_segmentation(seen))
     for beta in BETAS:
         yield f"beta: {beta}", smooth(alone, graph, beta)
@@ -107,10 +107,11 @@ def _on_superpixels(seen: Seen, by: dict[str, Analysis]) -> Iterator[tuple[str, 
         yield f"segments: {count}", by["multiple"].classify_each(assignment)
     many = segment(graph, np.concatenate([seen.rng.permutation(SEGMENT_COUNTS) for _ in range(4)]).tolist(), 1)
     for count in SEGMENTATION_COUNTS:
-        yield f"segmentations: {count}", by["multiple"].marginalise(Segments.unique(many[:count]))
+        some = Segments.unique(many[:count])
+        yield f"segmentations: {count}", by["multiple"].marginalise(some, analysis.cues.of_segments(some))
 
     for name in ("scenes", "prior and scenes"):
-        yield name, by[name].marginalise(with_scenes)
+        yield name, by[name].marginalise(with_scenes, analysis.cues.of_segments(with_scenes))
     index = analysis.model.scenes
     assert isinstance(index, SceneIndex)
     matches = index.matches(gist.describe(analysis.scene.rgb), max(MATCH_COUNTS))

@@ -34,7 +34,7 @@ class Walls:
             for side, cells in ((height, size[1]), (width, size[0]))
         )
         self._superpixels = scene.superpixels
-        self._sums = scene.superpixels.sums(shares[:, :, columns][:, rows])
+        self._sums = scene.superpixels.sums(shares.take(columns, axis=2).take(rows, axis=1))
 
     def of_pairs(self) -> Cues:
         return {}

@@ -1,0 +1,33 @@
+"""What users stored must open, whole, in every later release.
+
+tests/stored/ has a small model for each released format, with every cue family and a scene index,
+trained on generated scenes; and beside it a generated photo with the answer of the day. Never
+train them again: a change that breaks this test needs a new format and a migration.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from app import SurfaceLayout
+from app.store import find_models
+from app.vision.manifest import FORMAT_VERSION
+
+STORED = Path(__file__).with_name("stored")
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_a_released_format_gives_the_answer_that_it_gave(version):
+    labeller = SurfaceLayout(STORED / f"format-{version}")
+    with np.load(STORED / f"format-{version}.npz") as then:
+        layout = labeller.label(then["photo"])
+        assert (layout.maps().full == then["full"]).mean() > 0.98
+        assert np.abs(layout.maps().confidence["navigable"].astype(int) - then["navigable"]).mean() < 3
+        assert layout.scene_prior == pytest.approx(then["scene_prior"], abs=1e-3)
+    assert len(labeller.model.scenes) == 6
+
+
+@pytest.mark.parametrize(("name", "part", "limit_mb"), [("default", "", 40), ("similar-scenes", "index", 15)])
+def test_shipped_sizes(name, part, limit_mb):
+    assert 0 < sum(path.stat().st_size for path in (find_models()[name] / part).iterdir()) < limit_mb * 1e6
