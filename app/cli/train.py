@@ -14,7 +14,7 @@ from app.cli.common import EXISTING, FOLDER, cache_option, classes_option, jobs_
     default="paper",
     help="`default` trains a network too.",
 )
-@click.option("--from", "base", metavar="MODEL", help="Fine-tune this model's network; no recipe is used.")
+@click.option("--from", "base", metavar="MODEL", help="Fine-tune its network; or, for similar-scenes, build on it.")
 @option("--steps", type=click.IntRange(1), help="Steps of network training.  [default: 6000; with --from, 400]")
 @click.option("--unlabelled", type=EXISTING, multiple=True, help="For similar-scenes: more photos for its index.")
 @click.option("--facing-only", type=EXISTING, multiple=True, help="A set that only teaches the trees how walls face.")
@@ -45,18 +45,18 @@ def train(
     from app.training.datasets import open_data_set
     from app.training.jobs import Cache
     from app.training.recipes import RECIPES
-    from app.training.scene_collection import index_for_training
+    from app.training.scene_collection import with_scenes
 
     check_destination(out)
     sets = [open_data_set(path, classes).labelled() for path in data]
-    if base:
+    uses_scenes = "scene_prior" in RECIPES[recipe].parameters.cue_families
+    if base and not uses_scenes:
         model = training.fine_tune(open_model(base), sets, steps or training.FINE_TUNING_STEPS, Cache(cache), jobs)
     else:
         chosen = RECIPES[recipe]
         chosen = replace(chosen, network_steps=steps or chosen.network_steps)
         walls = [open_data_set(path, classes).labelled() for path in facing_only]
-        uses_scenes = "scene_prior" in chosen.parameters.cue_families
-        scenes = index_for_training(sets, unlabelled, Cache(cache), jobs) if uses_scenes else None
-        model = training.train(sets, chosen, Cache(cache), jobs, scenes=scenes, facing_only=walls)
+        start = with_scenes(base or "paper", sets, unlabelled, Cache(cache), jobs) if uses_scenes else None
+        model = training.train(sets, chosen, Cache(cache), jobs, base=start, facing_only=walls)
     save_model(model, out)
     click.echo(f"Saved {out}. Serve it with: surface-layout serve --models {out}")

@@ -15,7 +15,6 @@ class Recipe:
     mixed_segments: bool  # whether mixed segments teach the label classifiers too, each class by its area
     segment_samples: int
     majority: Boosting = Boosting(trees=40, leaves=16, shrinkage=0.6, share=0.4, min_leaf_samples=100)  # noqa: RUF009
-    main_families: tuple[str, ...] | None = None  # if the main classifier is to see only these
     pair_samples: int = 250_000
     network_steps: int = 6000
 
@@ -55,7 +54,8 @@ RECIPES = {
 }
 RECIPES["similar-scenes"] = replace(
     RECIPES["paper"],
-    main_families=TABLE_1,  # on held-out streets the prior cost the main classes more than it gave elsewhere
+    # It builds on a finished `paper` model, and keeps its main classifier: the prior made that worse.
+    labels={question: settings for question, settings in RECIPES["paper"].labels.items() if question != "main"},
     parameters=Parameters(
         cue_families=(*TABLE_1, "scene_prior"), scene_matches=40, scene_segment_counts=(5, 10, 15, 20, 25)
     ),

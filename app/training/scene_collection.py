@@ -6,23 +6,29 @@ from pathlib import Path
 
 from app.bulk.indexing import index_all
 from app.bulk.sources import Source, find_sources
-from app.errors import DataSetError
+from app.errors import DataSetError, OptionError
 from app.scenes.index import SceneIndex
 from app.store import open_model, save_model
 from app.training.datasets import DataSet
 from app.training.jobs import Cache
 from app.training.recipes import RECIPES
 from app.training.train import train
+from app.vision.model import Model
 
 
-def index_for_training(sets: Sequence[DataSet], unlabelled: Sequence[Path], cache: Cache, jobs: int) -> SceneIndex:
-    """A training photo's confidences come from a `paper` model that learned from the other half of the photos.
+def with_scenes(base: str, sets: Sequence[DataSet], unlabelled: Sequence[Path], cache: Cache, jobs: int) -> Model:
+    """The base model with an index of the training photos and the unlabelled ones.
+
+    A training photo's confidences come from a `paper` model that learned from the other half of the photos.
 
     A model is too sure of its own photos, and a prior made of those would be trusted too much.
     """
+    opened = open_model(base)
+    if opened.parameters != RECIPES["paper"].parameters:
+        raise OptionError(f"similar-scenes builds on a model of the recipe `paper`, and {base} is not one.")
     others = find_sources(unlabelled, skip=cache.folder) if unlabelled else []
     fingerprints = [example.fingerprint for data in sets for example in data.examples]
-    folder = cache.path("scenes", fingerprints, others, open_model("paper").version, RECIPES["paper"])
+    folder = cache.path("scenes", fingerprints, others, opened.version, RECIPES["paper"])
     halves = [[replace(data, examples=data.examples[half::2]) for data in sets] for half in (0, 1)]
     if not any(data.examples for data in halves[1]):
         raise DataSetError("similar-scenes needs more than one labelled photo in a set.")
@@ -32,5 +38,5 @@ def index_for_training(sets: Sequence[DataSet], unlabelled: Sequence[Path], cach
             save_model(train(learned, RECIPES["paper"].for_share_of_photos(0.5), cache, jobs), model)
         photos = [Source(example.photo_path, example.photo_path) for data in held_out for example in data.examples]
         index_all(photos, folder / "index", str(model), jobs)
-    index_all(others, folder / "index", "paper", jobs)
-    return SceneIndex(folder / "index")
+    index_all(others, folder / "index", base, jobs)
+    return replace(opened, scenes=SceneIndex(folder / "index"))

@@ -12,9 +12,9 @@ from app.training.datasets import DataSet
 from app.training.jobs import Arrays, Cache
 from app.training.recipes import Recipe
 from app.training.samples import collect, joined, sample_pairs, sample_segments
+from app.vision.classes import QUESTIONS
 from app.vision.manifest import Manifest
 from app.vision.model import BACKBONE, HEAD, HOMOGENEITY, LABELS, MAJORITY, SAME_LABEL, SCENE_SAME_LABEL, Model
-from app.vision.prior import SceneCollection
 from app.vision.trees import Trees
 
 HELD_OUT_SHARE = 0.1
@@ -29,14 +29,14 @@ def train(
     cache: Cache,
     jobs: int,
     *,
-    scenes: SceneCollection | None = None,
+    base: Model | None = None,
     facing_only: Sequence[DataSet] = (),
 ) -> Model:
     """Each stage learns on photos that the stage which it has to judge has not seen."""
     manifest = Manifest(
         parameters=recipe.parameters, training_data={data.name: len(data.examples) for data in [*sets, *facing_only]}
     )
-    model = Model("untitled", manifest, {}, scenes)
+    model = Model("untitled", manifest, base.files, base.scenes) if base else Model("untitled", manifest, {})
     for_trees, held_out = split(sets)
     if "network" in recipe.parameters.cue_families:
         if sum(len(data.examples) for data in held_out) < 3 or not any(data.examples for data in for_trees):
@@ -59,29 +59,32 @@ def train_trees(
     jobs: int,
     facing_only: Sequence[DataSet] = (),
 ) -> Model:
-    """`facing_only` sets teach which way walls face and nothing else: their other labels may be wrong."""
+    """Train what the model lacks, and the questions that the recipe names.
+
+    `facing_only` sets teach which way walls face and nothing else: their other labels may be wrong.
+    """
     pairs = collect(sample_pairs, model, sets, recipe.pair_samples, cache, jobs, photos=_PHOTOS_FOR_PAIRS)
     if not len(pairs["weight"]):
         raise DataSetError("Nothing in these photos is labelled. Check the label images and the class mapping.")
     model = _with(model, same_label_files(Learner(pairs, cache, jobs), model, recipe))
 
     learner = Learner(collect(sample_segments, model, sets, recipe.segment_samples, cache, jobs), cache, jobs)
-    homogeneity = learner.homogeneity(recipe.homogeneity)
     by_question = dict.fromkeys(recipe.labels, learner)
-    by_question["main"] = learner.of_families(recipe.main_families or model.parameters.cue_families)
     if facing_only:
         more = collect(sample_segments, model, facing_only, recipe.segment_samples // 8, cache, jobs)
         by_question["facing"] = Learner(joined([learner.samples, _weighted(more, _FACING_ONLY_WEIGHT)]), cache, jobs)
-    labels = Trees.joined(
-        [
-            one.question(name, recipe.labels[name], mixed_segments=recipe.mixed_segments)
-            for name, one in by_question.items()
-        ]
-    )
-    majority = learner.majority(recipe.majority)
-    model = _with(
-        model, {HOMOGENEITY: homogeneity.to_bytes(), LABELS: labels.to_bytes(), MAJORITY: majority.to_bytes()}
-    )
+    labels = [
+        by_question[name].question(name, recipe.labels[name], mixed_segments=recipe.mixed_segments)
+        if name in recipe.labels
+        else model.trees(LABELS).only(answers)
+        for name, answers in QUESTIONS.items()
+    ]
+    files = {
+        LABELS: Trees.joined(labels).to_bytes(),
+        HOMOGENEITY: model.files.get(HOMOGENEITY) or learner.homogeneity(recipe.homogeneity).to_bytes(),
+        MAJORITY: model.files.get(MAJORITY) or learner.majority(recipe.majority).to_bytes(),
+    }
+    model = _with(model, files)
 
     if not any(data.examples for data in held_out):
         return model
@@ -98,7 +101,11 @@ def same_label_files(learner: Learner, model: Model, recipe: Recipe) -> dict[str
     families = {SAME_LABEL: set(model.parameters.cue_families) - {"scene_prior"}}
     if model.parameters.scene_segment_counts:
         families[SCENE_SAME_LABEL] = {"location", "scene_prior"}
-    return {name: learner.of_families(kept).same_label(recipe.same_label).to_bytes() for name, kept in families.items()}
+    return {
+        name: learner.of_families(kept).same_label(recipe.same_label).to_bytes()
+        for name, kept in families.items()
+        if name not in model.files
+    }
 
 
 def fine_tune(base: Model, sets: Sequence[DataSet], steps: int, cache: Cache, jobs: int) -> Model:

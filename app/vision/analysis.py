@@ -66,9 +66,11 @@ class Analysis:
         segments = Segments.unique(assignment[None])
         return segments.spread(self.classify(self.cues.of_segments(segments)).T, len(assignment)).T.copy()
 
-    def marginalise(self, segments: Segments, cues: Cues) -> Floats:
-        """Eq. 1. (answers, superpixels)."""
-        return self._by_homogeneity(segments, cues, self.classify(cues))
+    def marginalise(self, segments: Segments, cues: Cues, *, main_from_first: int | None = None) -> Floats:
+        """Eq. 1. (answers, superpixels). The main classes may be left to the first so many segments."""
+        answers = self.classify(cues)
+        answers[ROWS["main"], main_from_first or len(segments) :] = 0
+        return self._by_homogeneity(segments, cues, answers)
 
     def uncorrected(self, segments: Segments, cues: Cues) -> Floats:
         """Eq. 1 over what the label trees start from: the network's mean in each segment."""

@@ -64,7 +64,7 @@ def test_train_keeps_out_of_other_folders(cli, streets):
     assert "is not a model" in cli("train", streets, "--out", streets, exit_code=1)
 
 
-def test_similar_scenes(cli, tmp_path):
+def test_similar_scenes(cli, tmp_path, paper):
     data = write_data_set(tmp_path / "few", range(8))
     cli(
         "train",
@@ -79,6 +79,8 @@ def test_similar_scenes(cli, tmp_path):
     labeller = SurfaceLayout("mine")
     assert len(labeller.model.scenes) == 12 and len(labeller.label(street()[0]).segmentations) == 20
     assert accuracy(cli, "mine") > 90
+    rgb = street(70)[0]
+    assert (labeller.label(rgb).maps().main == paper.label(rgb).maps().main).mean() > 0.995
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")

@@ -42,8 +42,4 @@ class ScenePriorCues:
         }
 
     def of_segments(self, segments: Segments) -> Cues:
-        whole = to_answers(self._surfaces.sum(axis=0)[:, None])
-        return {
-            **named("here", to_answers(segments.totals(self._surfaces).T).T, ANSWERS),
-            **named("anywhere", whole.repeat(len(segments), axis=1).T, ANSWERS),
-        }
+        return named("mean", to_answers(segments.totals(self._surfaces).T).T, ANSWERS)

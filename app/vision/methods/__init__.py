@@ -27,8 +27,13 @@ def run_method(analysis: Analysis, method: str, seed: int, beta: float = 1.0) ->
     analysis.watch.lap("segmentations")
     cues = analysis.cues.of_segments(segments)
     analysis.watch.lap("cues")
+    # Segments from similar scenes help the subclasses and blur the main classes, so they have no say in those.
+    own = segmentations[: len(analysis.model.parameters.segment_counts)]
+    own_count = len(Segments.unique(own)) if len(own) < len(segmentations) else None
     # With one segmentation, Eq. 1 is simply each segment's own likelihood.
-    answers = annealed.average if annealed and method == "annealing-average" else analysis.marginalise(segments, cues)
+    answers = analysis.marginalise(segments, cues, main_from_first=own_count)
+    if annealed and method == "annealing-average":
+        answers = annealed.average
     if method == "crf":
         answers = smooth(answers, analysis.graph(), beta)
     uncorrected = analysis.uncorrected(segments, cues) if analysis.scene.network else None
