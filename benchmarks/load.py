@@ -167,16 +167,18 @@ def stream() -> bool:
 
         def feed() -> None:
             start = time.perf_counter()
-            for number in range(300):
+            for number in range(310):  # it goes on past the last answer that is measured
                 time.sleep(max(0, start + number / 30 - time.perf_counter()))
                 sent.append(time.perf_counter())
                 frames.send(photo)
 
-        threading.Thread(target=feed).start()
+        feeder = threading.Thread(target=feed)
+        feeder.start()
         ages, number = [], 0
         while number < 299:
             number = frames.receive(5).json["frame"] - 20
             ages.append(1000 * (time.perf_counter() - sent[number]))
+        feeder.join()
     print(
         f"Stream at 30 frames a second: {len(ages) / 10:.1f} answers a second; "
         f"one frame takes {one_frame:.0f} ms; "

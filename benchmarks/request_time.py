@@ -43,8 +43,9 @@ def main() -> None:
     started = time.perf_counter()
     with running_server(prefix=ONE_CORE) as server:
         start_s = time.perf_counter() - started
-        timings = {name: [] for name in REQUESTS}
+        timings, yardsticks = {name: [] for name in REQUESTS}, []
         for photo in photos * 3:
+            yardsticks.append(yardstick_ms([photo]))  # in turn with the requests, so that both meet the same noise
             for name, request in REQUESTS.items():
                 sent = time.perf_counter()
                 response = server.http.post(f"/v1/{request}", content=photo)
@@ -54,7 +55,7 @@ def main() -> None:
         memory = peak_mb(server.workers()[0])
 
     prepare_worker()
-    yardstick = yardstick_ms(photos)
+    yardstick = statistics.median(yardsticks)
     medians = {
         name: {stage: statistics.median(one[stage] for one in runs) for stage in runs[0]}
         for name, runs in timings.items()

@@ -104,8 +104,8 @@ def by_count(yardstick: float, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
+    measured = yardstick_ms(york_photos() * 2)
     prepare_worker()
-    measured = yardstick_ms(york_photos())
     if sys.argv[1:] != ["count"]:
         by_size(measured)
     if sys.argv[1:] != ["size"]:

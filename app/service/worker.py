@@ -1,6 +1,8 @@
 """A worker process: loads the models, then answers one job at a time until its input closes."""
 
+import contextlib
 import ctypes
+import fcntl
 import gc
 import os
 import signal
@@ -76,6 +78,9 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     if sys.platform == "linux":  # die with the server even if it is killed while we hang
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        with contextlib.suppress(OSError):  # a reply in one write; the system may have a lower limit
+            for end in (0, 1):
+                fcntl.fcntl(end, fcntl.F_SETPIPE_SZ, 2**20)
     pipe = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not get into the pipe
 

@@ -43,7 +43,8 @@ RECIPES = {
         segment_samples=900_000,
     ),
     "default": Recipe(
-        Parameters(cue_families=(*TABLE_1, "network", "walls")),
+        # No texture: beside the network its filters cost time and change no figure.
+        Parameters(cue_families=("location", "colour", "perspective", "network", "walls")),
         same_label=replace(_SMALL, leaves=16, shrinkage=0.7),
         homogeneity=replace(_SMALL, trees=40, leaves=16, shrinkage=0.6),
         labels=dict.fromkeys(("main", "navigable", "subclass"), _SMALL)

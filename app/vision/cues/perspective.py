@@ -35,7 +35,7 @@ class Perspective:
         self._bins = _intersection_bins(lines.equation)
         self._line_sums = np.column_stack([self._line_pixels.sum(axis=1), self._line_pixels @ scene.points.membership])
         dx, dy = cv2.spatialGradient(cv2.cvtColor(scene.rgb, cv2.COLOR_RGB2GRAY))
-        gradient = np.hypot(dx.astype(np.float32), dy.astype(np.float32)) + np.float32(1e-3)
+        gradient = cv2.magnitude(dx.astype(np.float32), dy.astype(np.float32)) + np.float32(1e-3)
         self._gradient = superpixels.sums(np.concatenate([gradient[None], gradient * scene.placement.position]))
 
     def of_pairs(self) -> Cues:

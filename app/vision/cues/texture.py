@@ -1,5 +1,6 @@
 """Texture: T1 and T2, from 15 filters of Leung and Malik (section 4.3)."""
 
+from collections.abc import Iterator
 from functools import cache, lru_cache
 
 import cv2
@@ -37,8 +38,8 @@ def _spectra(height: int, width: int) -> list[Floats]:
     return [np.asarray(cv2.dft(np.pad(weights, padding))) for weights in filter_bank()]
 
 
-def filter_responses(rgb: Bytes) -> Floats:
-    """(15, h, w), by Fourier transform: the oblique filters are not separable."""
+def _padded_responses(rgb: Bytes) -> Iterator[Floats]:
+    """By Fourier transform, as the oblique filters are not separable; one at a time, to stay in the cache."""
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     height, width = grey.shape
     # An even number of rows and columns is much the faster.
@@ -46,34 +47,42 @@ def filter_responses(rgb: Bytes) -> Floats:
     below, beside = rows - height - _RADIUS, columns - width - _RADIUS
     padded = cv2.copyMakeBorder(grey, _RADIUS, below, _RADIUS, beside, cv2.BORDER_REFLECT_101)
     spectrum = cv2.dft(padded.astype(np.float32) / (rows * columns))
-    responses = np.empty((FILTER_COUNT, rows, columns), np.float32)
-    for response, weights in zip(responses, _spectra(rows, columns), strict=True):
-        cv2.dft(cv2.mulSpectrums(spectrum, weights, 0, conjB=True), response, cv2.DFT_INVERSE | cv2.DFT_REAL_OUTPUT)
-    return responses[:, :height, :width]
+    for weights in _spectra(rows, columns):
+        product = cv2.mulSpectrums(spectrum, weights, 0, conjB=True)
+        yield np.asarray(cv2.dft(product, flags=cv2.DFT_INVERSE | cv2.DFT_REAL_OUTPUT))
+
+
+def filter_responses(rgb: Bytes) -> Floats:
+    """(15, h, w)."""
+    return np.array([response[: rgb.shape[0], : rgb.shape[1]] for response in _padded_responses(rgb)])
 
 
 @kernel
-def _summarise(index: Ints, responses: Floats, count: int) -> tuple[Floats, Floats]:
-    """Per superpixel: each filter's summed absolute response, and how often it is the strongest."""
-    sums, wins = np.zeros((count, FILTER_COUNT)), np.zeros((count, FILTER_COUNT))
-    for y in range(index.shape[0]):
-        for x in range(index.shape[1]):
-            row = sums[index[y, x]]
-            best, strongest = 0, np.float32(1e-3)  # on flat ground, rounding noise must not pick a winner
-            for f in range(FILTER_COUNT):
-                strength = abs(responses[f, y, x])
-                row[f] += strength
-                best = f if strength > strongest else best
-                strongest = max(strength, strongest)
-            wins[index[y, x], best] += 1
-    return sums, wins
+def _take_in(response: Floats, number: int, index: Ints, sums: Floats, strongest: Floats, winner: Bytes) -> None:
+    """Add one filter's absolute response to each superpixel's sum, and note where it is the strongest so far."""
+    height, width = index.shape
+    for y in range(height):
+        line, most, best = response[y], strongest[y], winner[y]
+        for x in range(width):
+            best[x] = number if abs(line[x]) > most[x] else best[x]
+            most[x] = max(abs(line[x]), most[x])
+    # Four rows at once, because each addition to a superpixel's sum has to wait for the last.
+    for first in range(0, height, 4):
+        for x in range(width):
+            for y in range(first, min(first + 4, height)):
+                sums[index[y, x], y - first] += abs(response[y, x])
 
 
 class Texture:
     def __init__(self, scene: Scene) -> None:
         self._superpixels = superpixels = scene.superpixels
-        responses = filter_responses(scene.rgb)
-        self._sums, self._wins = _summarise(superpixels.index, responses, len(superpixels))
+        index = superpixels.index
+        sums = np.zeros((FILTER_COUNT, len(superpixels), 4))
+        # On flat ground, rounding noise must not pick a winner.
+        strongest, winner = np.full(index.shape, 1e-3, np.float32), np.zeros(index.shape, np.uint8)
+        for number, response in enumerate(_padded_responses(scene.rgb)):
+            _take_in(response, number, index, sums[number], strongest, winner)
+        self._sums, self._wins = np.ascontiguousarray(sums.sum(axis=2).T), superpixels.histograms(winner, FILTER_COUNT)
 
     def of_pairs(self) -> Cues:
         pairs = self._superpixels.pairs
