@@ -209,7 +209,24 @@ def objects() -> None:
     print(f"A standing box outranks its raised twin in {np.mean(wins):.1%} of {len(wins)} pairs.")
 
 
+def shapes() -> None:
+    """Portrait and 3:1 crops of the middle of each photo, against the same pixels of the whole photo's answer."""
+    labeller, main_of = SurfaceLayout(), np.array([0, 1, 2, 2, 2, 2, 2, 3, 2, 2, 1])
+    right: dict[str, list[tuple[float, float]]] = {"3:4": [], "3:1": []}
+    for example in val("stanford").examples:
+        photo, labels = example.load()
+        whole, (width, height) = labeller.label(photo).maps().main, photo.size
+        for name, (across, down) in {"3:4": (min(width, height * 3 // 4), height), "3:1": (width, width // 3)}.items():
+            crop = np.s_[(height - down) // 2 :, (width - across) // 2 :]
+            truth, before, rgb = (one[crop][:down, :across] for one in (main_of[labels], whole, photo.rgb))
+            right[name].append(((before == truth).mean(), (labeller.label(rgb).maps().main == truth).mean()))
+    print_table(
+        ["main on stanford", "in the whole photo", "cropped"],
+        [[name, *(100 * np.mean(one, axis=0)).round(1)] for name, one in right.items()],
+    )
+
+
 if __name__ == "__main__":
-    for part in (models, methods, robustness, outdoor_facing, objects):
+    for part in (models, methods, robustness, shapes, outdoor_facing, objects):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

@@ -1,6 +1,7 @@
 """A real server on loopback under load and faults. Each check prints its figures, and fails if it misses its bound."""
 
 import asyncio
+import gc
 import io
 import itertools
 import statistics
@@ -161,6 +162,7 @@ def sizes() -> bool:
 
 
 def stream() -> bool:
+    gc.freeze()  # this process has imported so much that its own collections would pause it for 50 ms
     photo, camera, sent = york_photos()[0], {"fx": 675, "height_m": 1.5, "pitch_deg": 0}, []
     with running_server(prefix=ONE_CORE) as server, Client(server.url) as client, client.stream(**camera) as frames:
         one_frame = median_ms(lambda frame: (frames.send(frame), frames.receive(5)), [photo] * 20)

@@ -1,6 +1,7 @@
 """Puts the service together and runs it."""
 
 import asyncio
+import gc
 import logging
 import signal
 
@@ -83,6 +84,7 @@ async def _serve(settings: Settings) -> None:
                 timeout_keep_alive=75,  # longer than a proxy's, so that the proxy is the one to close
                 timeout_graceful_shutdown=int(settings.deadline_s) + 1,
             )
+            gc.freeze()  # a full collection of the imports would stall every stream
             log.info("serving", extra={"fields": {"url": f"http://{settings.host}:{settings.port}"}})
             await uvicorn.Server(config).serve()
             await asyncio.sleep(0)  # takes the passed-on signal here, not while the workers are being stopped
