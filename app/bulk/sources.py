@@ -65,7 +65,9 @@ class Source:
             raise PhotoError("The video has no frame that can be read. Convert it to H.264 in MP4.")
 
     def _open_video(self) -> cv2.VideoCapture:
-        return cv2.VideoCapture(str(self.path.resolve()), cv2.CAP_FFMPEG)
+        video = cv2.VideoCapture(str(self.path.resolve()), cv2.CAP_FFMPEG)
+        video.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)  # a phone stores its frames unturned
+        return video
 
 
 def find_sources(inputs: Sequence[Path], skip: Path) -> list[Source]:

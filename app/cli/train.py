@@ -47,10 +47,13 @@ def train(
     from app.training.recipes import RECIPES
     from app.training.scene_collection import with_scenes
 
+    uses_scenes = "scene_prior" in RECIPES[recipe].parameters.cue_families
+    fine_tunes = bool(base) and not uses_scenes
+    if (unlabelled and not uses_scenes) or (facing_only and fine_tunes):
+        raise click.UsageError("--unlabelled needs --recipe similar-scenes, and fine-tuning takes no --facing-only.")
     check_destination(out)
     sets = [open_data_set(path, classes).labelled() for path in data]
-    uses_scenes = "scene_prior" in RECIPES[recipe].parameters.cue_families
-    if base and not uses_scenes:
+    if base and fine_tunes:
         model = training.fine_tune(open_model(base), sets, steps or training.FINE_TUNING_STEPS, Cache(cache), jobs)
     else:
         chosen = RECIPES[recipe]

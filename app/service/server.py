@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 
 import app
+from app.allocator import keep_freed_memory
 from app.service import stream
 from app.service.admission import Admission
 from app.service.gate import Gate
@@ -57,6 +58,7 @@ def create_app(service: Service) -> FastAPI:
 
 def serve(settings: Settings) -> None:
     configure_logs()
+    keep_freed_memory()
     asyncio.run(_serve(settings))
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from app.allocator import keep_freed_memory
 from app.bulk.parallel import in_parallel
-from app.process import keep_freed_memory
 from app.training.datasets import DataSet
 from app.training.jobs import Cache
 from app.training.network.augmentation import Source, prepare
