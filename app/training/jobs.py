@@ -36,11 +36,14 @@ def model_in_worker(folder: Path) -> Model:
     return read_model(folder)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Cache:
     """Plain arrays on disk, under a key made of everything that they depend on."""
 
     folder: Path
+
+    def __post_init__(self) -> None:
+        self.folder = self.folder.resolve()  # a reused worker process may have another working folder
 
     def path(self, stage: str, *key: object) -> Path:
         return self.folder / stage / digest(*key)

@@ -49,7 +49,7 @@ def test_ranges_are_right_within_two_percent_or_a_cell(lens, pitch, roll):
         np.min([distance_to(w, np.cos(bearings + d), np.sin(bearings + d))[0] for w in ROOM], axis=0)
         for d in (-0.005, 0, 0.005)
     ]
-    truth = np.maximum(near, rays.start)  # a ray that grazes the box's edge may end anywhere between it and the wall
+    truth = np.clip(near, rays.start, 99)  # a ray that grazes the box's edge may end anywhere between it and the wall
     hits = rays.status == Status.OBSTACLE
     assert hits.sum() > 200
     slack = np.maximum(0.02 * truth, 0.05)

@@ -22,7 +22,9 @@ def test_an_edge_is_found_at_its_angle(degrees):
 @pytest.mark.parametrize(("pitch", "roll"), [(0, 0), (-12, 0), (8, 4), (-5, -6)])
 def test_vanishing_points_and_horizon_of_a_corner(pitch, roll):
     view = View(height_m=1.6, pitch_deg=pitch, roll_deg=roll)
-    points = find_vanishing_points(find_lines(render(view, CORNER)[0]))
+    rgb, labels = render(view, CORNER)
+    rgb[labels == 1] = 110  # without the paving, which has vanishing points of its own
+    points = find_vanishing_points(find_lines(rgb))
     horizon = estimate_horizon(points)
     true_rows = np.abs(view.rays()[:, [0, -1], 2]).argmin(axis=0)
     assert horizon.at(np.array([-0.5, 0.5])) * 640 + 240 == pytest.approx(true_rows, abs=8)

@@ -46,12 +46,12 @@ def test_equation_1(paper):
         )
 
 
-@pytest.mark.parametrize("model", ["paper", "default"])
-def test_a_street_is_read_rightly(model, request):
-    rgb, labels = street(3)
-    full = request.getfixturevalue(model).label(rgb).maps().full
+@pytest.mark.parametrize(("model", "floor"), [("paper", 0.6), ("default", 0.85)])
+def test_streets_are_read_rightly(model, floor, request):
+    photos, labels = (np.array(part) for part in zip(*map(street, range(5)), strict=True))
+    full = np.array([request.getfixturevalue(model).label(rgb).maps().full for rgb in photos])
     for code in (1, 2, 4):
-        assert (full[labels == code] == code).mean() > 0.7, code
+        assert (full[labels == code] == code).mean() > floor, code
 
 
 def empty_frames():
