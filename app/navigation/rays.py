@@ -14,6 +14,7 @@ from app.vision.arrays import Bools, Bytes, Floats, Ints, kernel
 from app.vision.resampling import Size
 
 _WIDEST_STEP = math.radians(0.25)
+_CLOSE_BEHIND_M = 0.5
 _MOST_RAYS, _MOST_SAMPLES = 2048, 2048
 
 
@@ -112,9 +113,11 @@ def _walk(
         stop = first
         while stop < last and confidence[at[stop]] >= free_from:
             stop += 1
-        # Doubt ends the free run either way, but it is an obstacle only if it deepens into one.
+        # Doubt ends the free run either way. It is an obstacle if it deepens into one, or one stands close behind.
         probe = stop
-        while probe < last and blocked_below <= confidence[at[probe]] < free_from:
+        while probe < last and confidence[at[probe]] >= blocked_below:
+            if confidence[at[probe]] >= free_from and distances[probe] > distances[stop] + _CLOSE_BEHIND_M:
+                break
             probe += 1
         if probe < last and confidence[at[probe]] < blocked_below:
             status[ray], foot[ray] = Status.OBSTACLE.value, at[min(probe + 4, last - 1)]

@@ -136,6 +136,15 @@ def test_doubtful_ground_is_never_free_and_graded_costs_rank_it():
     assert [max(cell(grid, x, y) for x in (3.98, 4.02)) for y in (0.5, -0.5)] == [90, 100]
 
 
+def test_doubt_just_before_an_obstacle_does_not_leave_it_unmarked():
+    view = View(pitch_deg=20)
+    layout = true_layout(render(view, [Wall((2.6, 3), (2.6, -3))])[1])
+    layout.surfaces[0, 265:270], layout.surfaces[6, 265:270] = 0.6, 0.4  # at about 2.3 m, with sure ground behind it
+    rays = Ground.seen(layout, camera_of(view), NavigationOptions()).rays
+    ahead = np.abs(rays.view.bearings) < 0.4
+    assert (rays.status[ahead] == Status.OBSTACLE).all() and rays.points()[ahead, 0] == pytest.approx(2.32, abs=0.05)
+
+
 def test_pose_from_the_horizon():
     view = View(pitch_deg=12, roll_deg=-7)
     left, right = (np.abs(view.rays()[:, [0, -1], 2]).argmin(axis=0) + 0.5 - 240) / 640
