@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
@@ -24,6 +25,7 @@ SUFFIXES = frozenset(
     | {".heic", ".heif"}
 )
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"mif1", b"msf1")
+LARGE_WEBP = 20_000_000
 _KEPT_PIXELS = 800 * 600  # no stage of the method looks at more
 
 # Our own limit, checked on the header, replaces Pillow's lower one.
@@ -47,7 +49,7 @@ def read_photo(source: PhotoSource, max_megapixels: float = MAX_MEGAPIXELS) -> P
         raise PhotoError("The photo is empty. Send the bytes of an image file.")
     try:
         with Image.open(io.BytesIO(data), formats=_formats()) as image:
-            return _decode(image, max_megapixels)
+            return _decode(image, max_megapixels, data)
     except UnidentifiedImageError:
         if data[8:12] in _HEIF_BRANDS and "HEIF" not in _formats():
             raise UnsupportedPhotoError(
@@ -70,7 +72,7 @@ def _formats() -> tuple[str, ...]:
     return (*FORMATS, "HEIF")
 
 
-def _decode(image: Image.Image, max_megapixels: float) -> Photo:
+def _decode(image: Image.Image, max_megapixels: float, data: bytes = b"") -> Photo:
     width, height = image.size
     if width * height > max_megapixels * 1e6:
         raise PhotoTooLargeError(
@@ -79,6 +81,8 @@ def _decode(image: Image.Image, max_megapixels: float) -> Photo:
     if min(width, height) < MIN_SIDE:
         raise PhotoError(f"The photo is {width}x{height}; each side needs at least {MIN_SIDE} pixels.")
 
+    if image.format == "WEBP" and width * height > LARGE_WEBP and not getattr(image, "is_animated", False):
+        image = _large_webp(image, data)
     surplus = max(1.0, math.sqrt(width * height / _KEPT_PIXELS))
     image.draft("RGB", (math.ceil(width / surplus), math.ceil(height / surplus)))
     image.load()
@@ -91,6 +95,17 @@ def _decode(image: Image.Image, max_megapixels: float) -> Photo:
     if factor > 1:
         image = image.reduce(factor)
     return Photo(np.array(image), (width, height))
+
+
+def _large_webp(header: Image.Image, data: bytes) -> Image.Image:
+    """Pillow's decoder holds four copies of the pixels, which for 48 megapixels takes a worker past 1 GB."""
+    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+    if pixels is None:
+        raise OSError("its pixels cannot be decoded")
+    mode, layout = ("RGBA", "BGRA") if pixels.shape[2] == 4 else ("RGB", "BGR")
+    image = Image.frombytes(mode, header.size, pixels.data, "raw", layout)
+    image.info = header.info  # with the orientation
+    return image
 
 
 def _to_rgb(image: Image.Image) -> Image.Image:

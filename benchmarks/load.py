@@ -149,13 +149,14 @@ def sizes() -> bool:
                 compress_level=1,
             )
         )
+        post(encode(Image.open(io.BytesIO(forty_eight)), "WEBP", method=0))
         peak = peak_mb(worker)
         bomb = encode(Image.new("1", (30000, 30000)))  # 900 MB once decoded
         worker.rlimit(psutil.RLIMIT_AS, (worker.memory_info().vms + 100 * 2**20,) * 2)
         refusal = milliseconds(post, bomb, 413)
     print(
         f"12 MP ({len(twelve) / 1e6:.1f} MB): {large:.0f} ms, {large / small:.2f} times 640×480; "
-        f"48 MP as JPEG and RGBA PNG: peak {peak:.0f} MB; "
+        f"48 MP as JPEG, RGBA PNG and WebP: peak {peak:.0f} MB; "
         f"900 MP refused in {refusal:.0f} ms"
     )
     return large <= 2 * small and peak < 1000 and refusal < 100

@@ -68,6 +68,16 @@ def test_sixteen_bits_equal_eight(clean, kind):
     assert_reads_as(encode(np.array(clean.convert("L")).astype(np.uint16) * 257, kind), clean.convert("L"), 0)
 
 
+@pytest.mark.parametrize("mode", ["RGB", "RGBA"])
+def test_a_large_webp_reads_like_a_small_one(clean, mode, monkeypatch):
+    exif, pixels = Image.Exif(), np.array(clean.convert(mode))
+    exif[274], pixels[:10, :, 3:] = 6, 0
+    content = encode(pixels, "WEBP", exif=exif)
+    expected = read_photo(content)
+    monkeypatch.setattr("app.photo.LARGE_WEBP", 0)
+    assert_reads_as(content, Image.fromarray(expected.rgb), 0)
+
+
 def test_colours_under_transparency_stay_hidden(clean):
     rgba = np.array(clean.convert("RGBA"))
     rgba[:10, :, 3] = 0
