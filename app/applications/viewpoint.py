@@ -20,8 +20,7 @@ class Viewpoint:
 
 
 def find_viewpoint(lens: Lens | None, options: CameraOptions, layout: Layout) -> Viewpoint:
-    width, height = layout.photo_size
-    lens = lens or Lens(layout.photo_size, max(width, height), max(width, height), (width - 1) / 2, (height - 1) / 2)
+    lens = lens or Lens.centred(layout.photo_size, max(layout.photo_size))
     height_m, estimated = options.height_m or EYE_HEIGHT_M, options.pitch_deg is None
     if estimated and layout.horizon is None:
         camera, pitch_error = Camera(lens, height_m, 0.0), 0.15

@@ -35,9 +35,9 @@ class Camera:
         about_x = np.array([[1, 0, 0], [0, math.cos(roll), -math.sin(roll)], [0, math.sin(roll), math.cos(roll)]])
         return about_y @ about_x @ _OPTICAL_TO_BODY
 
-    def pixels_of(self, x: Floats, y: Floats, z: Floats | float = 0.0) -> Floats:
-        """(2, ...) for points of the ground frame; NaN where the lens cannot see."""
-        offsets = np.stack([x, y, np.broadcast_to(z - self.height_m, x.shape).astype(x.dtype)])
+    def pixels_of(self, x: Floats, y: Floats) -> Floats:
+        """(2, ...) for points on the ground; NaN where the lens cannot see."""
+        offsets = np.stack([x, y, np.full_like(x, -self.height_m)])
         return self.lens.project(np.tensordot(self.rotation.T.astype(x.dtype), offsets, 1))
 
     def rays_through(self, pixels: Floats) -> Floats:

@@ -28,7 +28,10 @@ class Lens:
 
     @classmethod
     def from_field_of_view(cls, size: Size, horizontal_deg: float) -> "Lens":
-        focal = size[0] / 2 / math.tan(math.radians(horizontal_deg) / 2)
+        return cls.centred(size, size[0] / 2 / math.tan(math.radians(horizontal_deg) / 2))
+
+    @classmethod
+    def centred(cls, size: Size, focal: float) -> "Lens":
         return cls(size, focal, focal, (size[0] - 1) / 2, (size[1] - 1) / 2)
 
     def resized(self, size: Size) -> "Lens":

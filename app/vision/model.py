@@ -35,9 +35,8 @@ class Model:
     def version(self) -> str:
         """Changes whenever the model's answers can."""
         content = self.manifest.model_dump_json(include={"parameters", "blend"})
-        return hashlib.sha256(f"{content}{self.checksums}{self.scenes and self.scenes.version}".encode()).hexdigest()[
-            :12
-        ]
+        content += f"{self.checksums}{self.scenes and self.scenes.version}"
+        return hashlib.sha256(content.encode()).hexdigest()[:12]
 
     @cached_property
     def network(self) -> Network | None:

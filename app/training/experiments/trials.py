@@ -100,7 +100,7 @@ def _on_superpixels(seen: Seen, by: dict[str, Analysis]) -> Iterator[tuple[str, 
     for beta in BETAS:
         yield f"beta: {beta}", smooth(alone, graph, beta)
     annealed = anneal(by["annealing"], 0)
-    yield "annealing", annealed.final
+    yield "annealing", by["annealing"].classify_each(annealed.assignment)
     yield "annealing-average", annealed.average
 
     for count, assignment in zip(SINGLE_COUNTS, segment(graph, SINGLE_COUNTS, 0), strict=True):

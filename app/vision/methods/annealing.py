@@ -26,8 +26,7 @@ ROUNDS = 100
 @dataclass(frozen=True)
 class Annealed:
     assignment: Ints  # each superpixel's final segment
-    final: Floats  # (answers, superpixels)
-    average: Floats  # the same over every segment that was ever accepted
+    average: Floats  # (answers, superpixels), over every segment that was ever accepted
     energies: tuple[float, float]  # first and last
 
 
@@ -73,7 +72,7 @@ def anneal(analysis: Analysis, seed: int) -> Annealed:
 
     assignment = np.unique(assignment, return_inverse=True)[1]
     energies = first_energy, -math.log(total)
-    return Annealed(assignment, analysis.classify_each(assignment), normalise_answers(votes.T.copy()), energies)
+    return Annealed(assignment, normalise_answers(votes.T.copy()), energies)
 
 
 def _score(analysis: Analysis, members: Sequence[Ints]) -> tuple[Floats, Floats, Floats]:

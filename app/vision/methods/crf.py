@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from app.vision.analysis import logarithm
 from app.vision.arrays import Floats, Ints
 from app.vision.classes import ROWS, normalise_answers
 from app.vision.segmentation import Graph
@@ -21,7 +22,7 @@ def smooth(answers: Floats, graph: Graph, beta: float) -> Floats:
     each = np.arange(answers.shape[1])
     for rows in ROWS.values():
         own = smoothed[rows]
-        labels = expand(-np.log(own.T.clip(1e-6)), pairs, beta * log_odds.clip(0))
+        labels = expand(-logarithm(own.T), pairs, beta * log_odds.clip(0))
         lead = own.max(axis=0) - own[labels, each]
         own[labels, each] += np.where(lead > 0, lead + _WIN_BY, 0)
     return normalise_answers(smoothed)
