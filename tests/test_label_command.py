@@ -36,6 +36,13 @@ def test_a_folder_resumes_and_a_bad_file_fails_alone(cli):
         assert overlay.size == (96, 72)
 
 
+def test_earlier_outputs_are_passed_over_but_not_photos_beside_another_layout_json(cli):
+    photos("a.jpg")
+    Path("layout.json").write_text('{"model": "the reply that curl saved here"}')
+    assert "1 done, 0 done before" in cli("label", ".", "--model", "paper")
+    assert "1 done, 0 done before" in cli("label", ".", "--model", "paper", "--out", "elsewhere")
+
+
 def test_nothing_is_overwritten(cli):
     photos("one/x.jpg", "two/x.jpg", "three/x.jpg")
     cli("label", "one", "two", "--model", "paper")

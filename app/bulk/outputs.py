@@ -7,15 +7,17 @@ from pathlib import Path
 REPLY_FILE = "layout.json"
 
 
+def key_of(folder: Path) -> str | None:
+    """The key of the output in this folder; None if it holds no output of ours."""
+    try:
+        return json.loads((folder / REPLY_FILE).read_bytes())["key"]
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
 def find_output(folder: Path, key: str) -> Path | None:
     """Where the output with this key is, if it has been written."""
-    for candidate in _candidates(folder, key):
-        try:
-            if json.loads((candidate / REPLY_FILE).read_bytes())["key"] == key:
-                return candidate
-        except (OSError, ValueError, KeyError, TypeError):
-            continue
-    return None
+    return next((candidate for candidate in _candidates(folder, key) if key_of(candidate) == key), None)
 
 
 def write_output(folder: Path, key: str, files: dict[str, bytes]) -> Path:

@@ -9,6 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from app.bulk.outputs import key_of
 from app.errors import OptionError, PhotoError
 from app.photo import SUFFIXES
 from app.vision.arrays import Bytes
@@ -81,7 +82,7 @@ def find_sources(inputs: Sequence[Path], skip: Path) -> list[Source]:
             subfolders[:] = sorted(
                 name for name in subfolders if name[0] != "." and Path(folder, name).resolve() != skip
             )
-            if "layout.json" in files:  # an earlier run's pictures are not photos
+            if key_of(Path(folder)):  # an earlier run's pictures are not photos
                 continue
             paths = [Path(folder, name) for name in sorted(files) if name[0] != "."]
             sources += [Source(p, p.relative_to(given)) for p in paths if p.suffix.lower() in SUFFIXES | VIDEO_SUFFIXES]
