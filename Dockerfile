@@ -9,6 +9,7 @@ COPY deploy/requirements.txt .
 RUN pip install --no-cache-dir --no-deps --requirement requirements.txt
 COPY pyproject.toml README.md ./
 COPY app app
+COPY client client
 COPY model_store model_store
 RUN pip install --no-cache-dir --no-deps .
 
@@ -18,7 +19,7 @@ ENV PATH=/opt/venv/bin:$PATH \
     SURFACE_LAYOUT_HOST=0.0.0.0
 WORKDIR /
 RUN NUMBA_CACHE_DIR=/opt/kernels python -c \
-    "from app.service.settings import Settings; from app.service.worker import Worker; Worker(Settings())" \
+    "from surface_layout.service import settings, worker; worker.Worker(settings.Settings())" \
     && chmod -R a+rX /opt/kernels
 COPY deploy/entrypoint.sh /opt/entrypoint.sh
 USER 10001:10001

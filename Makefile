@@ -14,6 +14,7 @@ lint: .venv/has-lint .venv/has-test .venv/has-network
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -17,26 +17,26 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image, ImageOps
 
-from app import SurfaceLayout
-from app.applications.boxes import read_boxes
-from app.applications.objects import place_objects
-from app.applications.viewpoint import find_viewpoint
-from app.options import CameraOptions, Method, Options
-from app.photo import Photo
-from app.store import open_model
-from app.training import codes
-from app.training.datasets import DataSet, open_data_set
-from app.training.evaluation import evaluate
-from app.training.experiments.plots import to_png
-from app.training.figures import Tallies, figures, interval
-from app.training.jobs import Cache
-from app.training.recipes import RECIPES
-from app.training.train import split, split_again, train_trees
-from app.vision.classes import QUESTIONS
-from app.vision.manifest import Blend
-from app.vision.model import BACKBONE, HEAD
 from benchmarks.measuring import data_folder, print_table
-from tests.scenes import encode
+from surface_layout import SurfaceLayout
+from surface_layout.api.options import Method, Options
+from surface_layout.applications.boxes import read_boxes
+from surface_layout.applications.objects import place_objects
+from surface_layout.applications.viewpoint import find_viewpoint
+from surface_layout.core.classes import QUESTIONS
+from surface_layout.core.photo import Photo
+from surface_layout.models.manifest import Blend
+from surface_layout.models.segments.model import BACKBONE, HEAD, SegmentsModel
+from surface_layout.models.store import open_model
+from surface_layout.training.data import codes
+from surface_layout.training.data.datasets import DataSet, open_data_set
+from surface_layout.training.evaluation.metrics import Tallies, interval, metrics
+from surface_layout.training.evaluation.scoring import evaluate
+from surface_layout.training.experiments.plots import to_png
+from surface_layout.training.jobs import Cache
+from surface_layout.training.recipes import RECIPES
+from surface_layout.training.train import split, split_again, train_trees
+from tests.synthetic import encode
 
 JOBS, CACHE = joblib.cpu_count(), Cache(Path(os.environ.get("SURFACE_LAYOUT_CACHE", ".surface-layout-cache")))
 MAIN_SETS = ("stanford", "siftflow", "camvid", "nyu")
@@ -54,7 +54,7 @@ def york_by_cross_validation() -> Tallies:
     """`default`'s facing trees learn from York. Here each third of it is scored by trees that did not."""
     shipped, york = open_model("default"), val("york")
     sets = [open_data_set(data_folder() / name / "train").labelled() for name in ("stanford", "siftflow", "nyu")]
-    network = replace(shipped, files={name: shipped.files[name] for name in (BACKBONE, HEAD)})
+    network = replace(SegmentsModel.of(shipped), files={name: shipped.files[name] for name in (BACKBONE, HEAD)})
     parts = []
     for third in np.array_split(np.array(york.examples), 3):  # in order, so that views of one place stay together
         rest = replace(york, examples=tuple(one for one in york.examples if one not in third))
@@ -77,12 +77,12 @@ def scored(model: str, data: str) -> Tallies:
 
 def shown(tallies: Tallies, figure: str) -> str:
     low, high = interval([draw[figure] for draw in tallies.resampled])
-    return f"{figures(tallies.total())[figure]:.2f} ({low:.1f}–{high:.1f})"
+    return f"{metrics(tallies.total())[figure]:.2f} ({low:.1f}–{high:.1f})"
 
 
 def lead(first: Tallies, second: Tallies, figure: str) -> str:
     low, high = interval([a[figure] - b[figure] for a, b in zip(first.resampled, second.resampled, strict=True)])
-    return f"{figures(first.total())[figure] - figures(second.total())[figure]:+.2f} ({low:+.2f} to {high:+.2f})"
+    return f"{metrics(first.total())[figure] - metrics(second.total())[figure]:+.2f} ({low:+.2f} to {high:+.2f})"
 
 
 def models() -> None:
@@ -202,9 +202,7 @@ def objects() -> None:
                 {"box": [x, bottom - height, x + width, bottom], "score": 0.5, "class": kind}
                 for bottom in (y + height, raised)
             ]
-            real, moved = place_objects(
-                read_boxes(json.dumps(pair).encode()), layout, find_viewpoint(None, CameraOptions(), layout)
-            )
+            real, moved = place_objects(read_boxes(json.dumps(pair).encode()), layout, find_viewpoint(layout))
             wins.append(real.score > moved.score)
     print(f"A standing box outranks its raised twin in {np.mean(wins):.1%} of {len(wins)} pairs.")
 

@@ -15,10 +15,10 @@ import numpy as np
 import psutil
 from PIL import Image
 
-from app.client import Client
 from benchmarks.measuring import ONE_CORE, median_ms, milliseconds, peak_mb, york_photos
-from tests.scenes import encode
+from surface_layout_client import Client
 from tests.servers import Server, running_server, wait_until
+from tests.synthetic import encode
 
 
 def memory_mb(server: Server) -> float:

@@ -11,7 +11,7 @@ from typing import Any
 import psutil
 from skimage.segmentation import felzenszwalb
 
-from app.photo import read_photo
+from surface_layout.core.photo import read_photo
 
 ONE_CORE = ("taskset", "--cpu-list", str(min(os.sched_getaffinity(0))))
 

@@ -8,11 +8,13 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from app.photo import read_photo
-from app.process import prepare_worker
-from app.store import open_model
-from app.vision.network import OnnxGraph
 from benchmarks.measuring import ONE_CORE, median_ms, peak_mb, print_table, yardstick_ms, york_photos
+from surface_layout.core.hardware import Hardware
+from surface_layout.core.photo import read_photo
+from surface_layout.core.process import prepare_worker
+from surface_layout.models.network.session import Session
+from surface_layout.models.segments.model import SegmentsModel
+from surface_layout.models.store import open_model
 from tests.servers import running_server
 
 REQUESTS = {
@@ -32,7 +34,7 @@ def segformer_ms() -> float:
     pixels = torch.rand(1, 3, 512, 512)
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(network, (pixels,), graph, input_names=["photo"], dynamo=False)
-    session = OnnxGraph(graph.getvalue())
+    session = Session(graph.getvalue(), Hardware())
     return median_ms(lambda photo: session(photo=photo), [pixels.numpy()] * 9)
 
 
@@ -70,7 +72,7 @@ def main() -> None:
         [*rows, ["of the yardstick", *(f"{one['request'] / yardstick:.3f}" for one in medians.values())]],
     )
 
-    network = open_model("default").network
+    network = SegmentsModel.of(open_model("default")).network
     others = {
         "yardstick": yardstick,
         "the network alone": median_ms(network, [read_photo(photo).rgb for photo in photos]),

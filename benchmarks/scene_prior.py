@@ -9,21 +9,24 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from app import SurfaceLayout
-from app.bulk.parallel import in_parallel
-from app.photo import read_photo
-from app.scenes import gist
-from app.scenes.entry import make_entry
-from app.scenes.index import prior_of
-from app.store import open_model
-from app.training import codes, targets
-from app.training.datasets import Example, open_data_set
-from app.training.train import split
-from app.vision.classes import ROWS, to_answers
-from app.vision.model import BACKBONE
-from app.vision.network import PATCH, OnnxGraph, to_input
-from app.vision.resampling import resize_labels
 from benchmarks.measuring import data_folder, print_table
+from surface_layout import SurfaceLayout
+from surface_layout.bulk.parallel import in_parallel
+from surface_layout.core.classes import ROWS, to_answers
+from surface_layout.core.hardware import Hardware
+from surface_layout.core.photo import read_photo
+from surface_layout.core.resampling import resize_labels
+from surface_layout.models.network.session import Session
+from surface_layout.models.network.transformer import PATCH, to_input
+from surface_layout.models.segments.model import BACKBONE
+from surface_layout.models.segments.similar_scenes import gist
+from surface_layout.models.segments.similar_scenes.entry import make_entry
+from surface_layout.models.segments.similar_scenes.index import prior_of
+from surface_layout.models.store import open_model
+from surface_layout.training.data import codes
+from surface_layout.training.data.datasets import Example, open_data_set
+from surface_layout.training.train import split
+from surface_layout.training.trees import targets
 
 SIDE = 32  # everything is compared on a grid this fine
 
@@ -64,9 +67,9 @@ def match_counts() -> None:
 
 
 @cache
-def _default() -> tuple[SurfaceLayout, OnnxGraph]:
+def _default() -> tuple[SurfaceLayout, Session]:
     labeller = SurfaceLayout()
-    return labeller, OnnxGraph(labeller.model.files[BACKBONE])
+    return labeller, Session(labeller.model.files[BACKBONE], Hardware())
 
 
 def _look(path: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -74,7 +77,7 @@ def _look(path: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     (labeller, backbone), photo = _default(), read_photo(path)
     layout = labeller.label(photo)
     embedding = (
-        backbone(photo=to_input(photo.rgb, (8, 8), PATCH))[0][0, -384:]
+        backbone(photo=to_input(photo.rgb, (8, 8), PATCH))["features"][0, -384:]
         .reshape(384, 2, 4, 2, 4)
         .mean(axis=(2, 4))
         .ravel()

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from app.process import prepare_worker
-from app.scenes.entry import ENTRY
-from app.scenes.index import SceneIndex, read_parts
-from app.scenes.writer import writing_to
-from app.store import INDEX, find_models
 from benchmarks.measuring import median_ms, milliseconds
+from surface_layout.core.process import prepare_worker
+from surface_layout.models.segments.similar_scenes.entry import ENTRY
+from surface_layout.models.segments.similar_scenes.index import SceneIndex, read_parts
+from surface_layout.models.segments.similar_scenes.writer import writing_to
+from surface_layout.models.store import INDEX, find_models
 
 COUNT, PART, QUERIES, NEAREST = 1_000_000, 20_000, 50, 200
 

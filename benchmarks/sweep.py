@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from app import SurfaceLayout
-from app.client import Client
-from app.process import prepare_worker
 from benchmarks.measuring import ONE_CORE, data_folder, median_ms, milliseconds, print_table, yardstick_ms, york_photos
-from tests.scenes import encode
+from surface_layout import SurfaceLayout
+from surface_layout.core.process import prepare_worker
+from surface_layout_client import Client
 from tests.servers import COMMAND, running_server
+from tests.synthetic import encode
 
 CAMERA = {"hfov_deg": 60, "height_m": 1.5, "pitch_deg": 10}
 SIZES = {"320×240": (320, 240), "640×480": (640, 480), "12 MP": (4000, 3000), "48 MP": (8000, 6000)}

@@ -38,7 +38,7 @@ unshare --net --mount bash -euc '
     until python -c "$1" 2>/dev/null; do kill -0 $!; sleep 0.5; done
     python -c "
 from skimage import data
-from app.client import Client
+from surface_layout_client import Client
 labels = Client().layout(data.stereo_motorcycle()[0]).labels[\"main\"]
 assert labels[-5, 370] == 1 and labels[200, 370] == 2
 print(\"The image labelled a photo.\")"

@@ -6,10 +6,10 @@ from click.testing import CliRunner
 from hypothesis import settings
 from skimage import data as photos
 
-from app import SurfaceLayout
-from app.cli import main
-from tests.scenes import encode, street
+from surface_layout import SurfaceLayout
+from surface_layout.cli import main
 from tests.servers import running_server
+from tests.synthetic import encode, street
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")

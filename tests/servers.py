@@ -13,7 +13,7 @@ from pathlib import Path
 import httpx
 import psutil
 
-COMMAND = [sys.executable, "-m", "app"]
+COMMAND = [sys.executable, "-m", "surface_layout"]
 
 
 def free_port():

@@ -2,10 +2,10 @@
 
 import pytest
 
-from app.store import open_model
-from app.training.datasets import open_data_set
-from app.training.evaluation import evaluate
-from app.training.figures import figures
+from surface_layout.models.store import open_model
+from surface_layout.training.data.datasets import open_data_set
+from surface_layout.training.evaluation.metrics import metrics
+from surface_layout.training.evaluation.scoring import evaluate
 
 
 @pytest.mark.parametrize(
@@ -20,7 +20,7 @@ from app.training.figures import figures
     ],
 )
 def test_figures(data, model, name, floors):
-    found = figures(evaluate(open_model(model), open_data_set(data / name / "val"), 2).total())
+    found = metrics(evaluate(open_model(model), open_data_set(data / name / "val"), 2).total())
     assert {figure: found[figure] for figure, floor in floors.items() if not found[figure] >= floor} == {}
     if name == "nyu":
         assert found["rays_overshooting"] <= 1.5 and found["range_error_cm"] <= 12

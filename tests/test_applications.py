@@ -7,22 +7,22 @@ import subprocess
 import numpy as np
 import pytest
 import trimesh
+from pydantic import TypeAdapter
 
-from app.applications.boxes import read_boxes
-from app.applications.objects import place_objects
-from app.applications.popup import pop_up
-from app.applications.viewpoint import find_viewpoint
-from app.client import Client, ServiceError
-from app.errors import OptionError
-from app.navigation.lens import Lens
-from app.options import CameraOptions
-from app.service import schemas
-from app.training import codes
-from tests.scenes import View, Wall, distance_to, encode, render, true_layout
+from surface_layout.applications.boxes import read_boxes
+from surface_layout.applications.objects import place_objects
+from surface_layout.applications.popup import pop_up
+from surface_layout.applications.viewpoint import find_viewpoint
+from surface_layout.errors import OptionError
+from surface_layout.geometry.lens import Lens
+from surface_layout.training.data import codes
+from surface_layout_client import Client, ServiceError
+from surface_layout_client.replies import ObjectsReply
+from tests.synthetic import View, Wall, distance_to, encode, render, true_layout
 
 
 def viewpoint_of(view, layout):
-    return find_viewpoint(Lens(view.size, view.focal, view.focal, 319.5, 239.5), CameraOptions(**view.mount), layout)
+    return find_viewpoint(layout, Lens(view.size, view.focal, view.focal, 319.5, 239.5), **view.mount)
 
 
 @pytest.mark.parametrize(("pitch", "roll"), [(0, 0), (12, 5)])
@@ -93,11 +93,10 @@ def test_objects_over_http_with_an_estimated_camera(server):
     street = [Wall((2, 4), (20, 4), 6), Wall((2, -4), (20, -4), 6), Wall((20, 4), (20, -4), 6)]
     rgb, labels = render(view, [*street, Wall((7, 0.3), (7, -0.3), 1.7, codes.SOLID)])
     with Client(server.url) as client:
-        reply = schemas.ObjectsReply(
-            **client.objects(rgb, [{"box": np.array(box_around(labels)), "score": 0.5, "class": "person"}])
-        )
-    assert reply.pose.estimated and reply.pose.height_assumed
-    assert reply.objects[0].height_m == pytest.approx(1.7, rel=0.1) and reply.objects[0].score > 0.5
+        reply = client.objects(rgb, [{"box": np.array(box_around(labels)), "score": 0.5, "class": "person"}])
+    (placed,) = TypeAdapter(ObjectsReply).validate_python(reply)["objects"]
+    assert reply["pose"]["estimated"] and reply["pose"]["height_assumed"]
+    assert placed["height_m"] == pytest.approx(1.7, rel=0.1) and placed["score"] > 0.5
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,4 @@
 import json
-import subprocess
 import sys
 from pathlib import Path
 
@@ -9,8 +8,8 @@ import pytest
 import yaml
 from PIL import Image
 
-from app.bulk.outputs import write_output
-from tests.scenes import View, Wall, encode, render, street
+from surface_layout.bulk.outputs import write_output
+from tests.synthetic import View, Wall, encode, render, street
 
 
 def photos(*names):
@@ -96,7 +95,7 @@ def test_a_dask_cluster_gives_the_same_files(cli):
         cli("label", "in", "--model", "paper", "--scheduler", cluster.scheduler_address, "--out", "there")
         assert "5 done" in cli("index", "in", "--scheduler", cluster.scheduler_address)
         with cluster.get_client() as client:
-            assert any(client.run(lambda: "app.vision.inference" in sys.modules).values())
+            assert any(client.run(lambda: "surface_layout.models.segments.predictor" in sys.modules).values())
     cli("label", "in", "--model", "paper", "--out", "here")
     for number in range(5):
         assert (
@@ -104,22 +103,8 @@ def test_a_dask_cluster_gives_the_same_files(cli):
         )
 
 
-@pytest.mark.parametrize(
-    ("module", "unwanted"),
-    [
-        ("app.cli", ["numpy", "pydantic", "joblib"]),
-        ("app.client", ["cv2", "numba", "pydantic"]),
-        ("app.service.server", ["cv2", "numba"]),
-        ("app.service.worker", ["torch", "lightgbm", "app.training"]),
-        ("app.vision.inference", ["app.service", "app.training", "app.navigation", "app.scenes", "fastapi"]),
-    ],
-)
-def test_imports_point_one_way(module, unwanted):
-    check = f"import sys, {module}; print(sorted(sys.modules.keys() & {unwanted}))"
-    assert subprocess.run([sys.executable, "-c", check], capture_output=True, text=True, check=True).stdout == "[]\n"
-
-
-def test_onnx_runtime_keeps_no_device_id_for_telemetry(tmp_path):
-    script = "from app import SurfaceLayout; SurfaceLayout().model.network"
-    subprocess.run([sys.executable, "-c", script], env={"HOME": str(tmp_path)}, check=True)
-    assert not list(tmp_path.rglob("*nnx*"))
+def test_every_navigation_option_is_a_flag(cli):
+    Path("view.png").write_bytes(encode(render(View(pitch_deg=15), [Wall((3, 4), (3, -4))])[0]))
+    cli("label", "view.png", "--fx", 500, "--height-m", 1, "--pitch-deg", 15, "--graded", "--free-level", 0.999)
+    assert 15 in json.loads(Path("layouts/view.png/navigation.json").read_text())["grid"]["data"]
+    assert "[default: 0.75]" in " ".join(cli("label", "--help").split())

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 from skimage import data as photos
 
-from app import SurfaceLayout
-from app.store import find_models
+from surface_layout import SurfaceLayout
+from surface_layout.models.store import find_models
 
 SUPPORT, VERTICAL, SKY = 1, 2, 3
 PHOTOS = {

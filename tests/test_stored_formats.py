@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from app import SurfaceLayout
-from app.store import find_models
-from app.vision.manifest import FORMAT_VERSION
+from surface_layout import SurfaceLayout
+from surface_layout.models.manifest import FORMAT_VERSION
+from surface_layout.models.store import find_models
 
 STORED = Path(__file__).with_name("stored")
 

@@ -9,15 +9,15 @@ import rclpy
 from nav_msgs.msg import OccupancyGrid
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, LaserScan
 
-from app.client import Client
-from app.ros.conversions import frame_bytes
-from tests.scenes import View, Wall, encode, render
+from surface_layout_client import Client
+from surface_layout_client.ros.conversions import frame_bytes
 from tests.servers import free_port, running_server
+from tests.synthetic import View, Wall, encode, render
 
 VIEW = View(height_m=1.0, pitch_deg=15)
 RGB = render(VIEW, [Wall((4, 9), (4, -9), 4)])[0]
 PHOTO = encode(RGB, "JPEG", quality=90)
-NUMERIC_STACK = ["cv2", "numba", "onnxruntime", "scipy", "pydantic", "fastapi"]
+NUMERIC_STACK = ["surface_layout", "cv2", "numba", "onnxruntime", "scipy", "pydantic", "fastapi"]
 
 
 def main():
@@ -27,7 +27,8 @@ def main():
     port = free_port()
     values = VIEW.mount | {"url": f"http://127.0.0.1:{port}", "clear_from_m": 1.5, "max_age_s": 2}
     parameters = [word for name, value in values.items() for word in ("-p", f"{name}:={value}")]
-    start = f"import sys; sys.modules.update(dict.fromkeys({NUMERIC_STACK})); from app.ros.node import main; main()"
+    start = f"import sys; sys.modules.update(dict.fromkeys({NUMERIC_STACK})); "
+    start += "from surface_layout_client.ros.node import main; main()"
     with subprocess.Popen([sys.executable, "-c", start, "--ros-args", *parameters]) as node_process:
         try:
             converse(port)

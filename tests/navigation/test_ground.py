@@ -4,16 +4,15 @@ import cv2
 import numpy as np
 import pytest
 
-from app.navigation.calibration import read_calibration
-from app.navigation.camera import Camera, mount
-from app.navigation.contours import find_contours
-from app.navigation.ground import Ground
-from app.navigation.rays import Status
-from app.options import NavigationOptions
-from app.training import codes
-from app.vision.horizon import Horizon
-from app.vision.layout import Layout
-from tests.scenes import View, Wall, distance_to, render, true_layout
+from surface_layout.core.horizon import Horizon
+from surface_layout.core.layout import Layout
+from surface_layout.geometry.calibration import read_calibration
+from surface_layout.geometry.camera import Camera, Pose, pose_from_horizon
+from surface_layout.navigation.contours import find_contours
+from surface_layout.navigation.ground import Ground
+from surface_layout.navigation.rays import Status
+from surface_layout.training.data import codes
+from tests.synthetic import View, Wall, distance_to, render, true_layout
 
 LENSES = {
     "pinhole": {},
@@ -29,11 +28,11 @@ ROOM = [Wall((4, 3), (4, -3)), Wall((0, 3), (4, 3)), Wall((0, -3), (4, -3)), BOX
 
 
 def camera_of(view):
-    return Camera(read_calibration(json.dumps(view.camera_info()).encode(), rectified=False), **view.mount)
+    return Camera(read_calibration(json.dumps(view.camera_info()).encode(), rectified=False), Pose(**view.mount))
 
 
-def seen(view, walls, hidden=None, **options):
-    return Ground.seen(true_layout(render(view, walls)[1]), camera_of(view), NavigationOptions(**options), hidden)
+def seen(view, walls, range_max_m=10):
+    return Ground.scan(true_layout(render(view, walls)[1]), camera_of(view), range_max_m)
 
 
 def cell(grid, x, y):
@@ -76,7 +75,7 @@ def test_ground_outside_the_view_is_not_folded_into_it():
 
 
 def test_the_grid_marks_feet_and_knows_nothing_behind_them():
-    grid = seen(View(pitch_deg=20), ROOM).grid()
+    grid = seen(View(pitch_deg=20), ROOM).grid(0.05)
     assert set(np.unique(grid.cells)) == {-1, 0, 100}
     assert 100 in (cell(grid, 1.98, 0.55), cell(grid, 2.02, 0.55))
     assert [cell(grid, 2.02, -0.55), cell(grid, 1.8, 0.5), cell(grid, 3.5, 0)] == [0, 0, 0]
@@ -90,7 +89,7 @@ def test_the_grid_marks_feet_and_knows_nothing_behind_them():
 
 
 def test_every_free_cell_is_wholly_free_ground():
-    grid = seen(View(pitch_deg=20, roll_deg=5), ROOM).grid()
+    grid = seen(View(pitch_deg=20, roll_deg=5), ROOM).grid(0.05)
     row, column = np.nonzero(grid.cells == 0)
     for dx, dy in np.ndindex(2, 2):
         x, y = grid.origin[0] + (column + dx) * 0.05, grid.origin[1] + (row + dy) * 0.05
@@ -106,14 +105,14 @@ def test_open_ground_is_clear_to_the_limit_and_all_round_from_above():
     ahead = seen(View(), [], range_max_m=5).rays
     assert (ahead.status[5:-5] == Status.CLEAR).all() and ahead.end[len(ahead.end) // 2] == pytest.approx(5)
     below = seen(View(pitch_deg=90), [])
-    assert np.ptp(below.rays.view.bearings) > 6.27 and cell(below.grid(), -0.2, 0.01) == 0
+    assert np.ptp(below.rays.view.bearings) > 6.27 and cell(below.grid(0.05), -0.2, 0.01) == 0
 
 
 def test_a_mask_leaves_out_the_bonnet():
     view, bonnet = View(pitch_deg=20), np.zeros((480, 640), bool)
     bonnet[400:] = True
     labels = np.where(bonnet, codes.SOLID, render(view, ROOM)[1])
-    rays = Ground.seen(true_layout(labels), camera_of(view), NavigationOptions(), bonnet).rays
+    rays = Ground.scan(true_layout(labels), camera_of(view), 10, hidden=bonnet).rays
     middle = np.abs(rays.view.bearings).argmin()
     assert rays.end[middle] == pytest.approx(4, abs=0.05)
     assert rays.start[middle] == pytest.approx(1 / np.tan(np.radians(20) + np.arctan(160 / 500)), abs=0.01)
@@ -127,11 +126,10 @@ def test_doubtful_ground_is_never_free_and_graded_costs_rank_it():
     )
     band = layout.surfaces[:, 230:270]  # about 2.3 to 2.9 m
     band[0], band[6] = 0.6, 0.4
-    plain, graded = (Ground.seen(layout, camera_of(view), NavigationOptions(graded=graded)) for graded in (False, True))
-    assert (
-        np.nanmax(plain.rays.points()[:, 0]) < 2.35 and cell(plain.grid(), 2.6, 0) == cell(plain.grid(), 3.5, 0) == -1
-    )
-    grid = graded.grid()
+    ground = Ground.scan(layout, camera_of(view), 10)
+    assert np.nanmax(ground.rays.points()[:, 0]) < 2.35
+    assert cell(ground.grid(0.05), 2.6, 0) == cell(ground.grid(0.05), 3.5, 0) == -1
+    grid = ground.grid(0.05, graded=True)
     assert [cell(grid, 2, 0), cell(grid, 2.6, 0)] == [0, 33]
     assert [max(cell(grid, x, y) for x in (3.98, 4.02)) for y in (0.5, -0.5)] == [90, 100]
 
@@ -140,7 +138,7 @@ def test_doubt_just_before_an_obstacle_does_not_leave_it_unmarked():
     view = View(pitch_deg=20)
     layout = true_layout(render(view, [Wall((2.6, 3), (2.6, -3))])[1])
     layout.surfaces[0, 265:270], layout.surfaces[6, 265:270] = 0.6, 0.4  # at about 2.3 m, with sure ground behind it
-    rays = Ground.seen(layout, camera_of(view), NavigationOptions()).rays
+    rays = Ground.scan(layout, camera_of(view), 10).rays
     ahead = np.abs(rays.view.bearings) < 0.4
     assert (rays.status[ahead] == Status.OBSTACLE).all() and rays.points()[ahead, 0] == pytest.approx(2.32, abs=0.05)
 
@@ -149,8 +147,8 @@ def test_pose_from_the_horizon():
     view = View(pitch_deg=12, roll_deg=-7)
     left, right = (np.abs(view.rays()[:, [0, -1], 2]).argmin(axis=0) + 0.5 - 240) / 640
     layout = Layout(np.zeros((8, 1, 1)), view.size, Horizon((left + right) / 2, right - left, 0.01))
-    camera = mount(camera_of(view).lens, 1.0, NavigationOptions(estimate_pose=True), layout)
-    assert [camera.pitch_deg, camera.roll_deg] == pytest.approx([12, -7], abs=0.15)
+    pose = pose_from_horizon(camera_of(view).lens, 1.0, layout)
+    assert [pose.pitch_deg, pose.roll_deg] == pytest.approx([12, -7], abs=0.15)
 
 
 def test_contours_stop_at_the_first_obstacle_and_keep_holes():

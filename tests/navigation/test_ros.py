@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 import yaml
 
-from app.client import NavigationResult
-from app.ros.scans import clearing_ranges, marking_ranges
+from surface_layout_client import NavigationResult
+from surface_layout_client.ros.scans import clearing_ranges, marking_ranges
 
 ROOT = Path(__file__).parents[2]
 

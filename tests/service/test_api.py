@@ -6,12 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from PIL import Image
+from pydantic import TypeAdapter
 
-from app.client import Client, LayoutResult, ServiceError
-from app.service import schemas
-from tests.scenes import View, encode, street
+from surface_layout_client import Client, LayoutResult, ServiceError, replies
+from tests.synthetic import View, encode, street
 
 MOUNT = "height_m=1.5&pitch_deg=3"
+
+
+def valid(kind, reply):
+    return TypeAdapter(kind).validate_python(reply)
 
 
 def timeless(reply):
@@ -20,13 +24,13 @@ def timeless(reply):
 
 def assert_problem(response, status, cause):
     assert (response.status_code, response.headers["content-type"]) == (status, "application/problem+json")
-    assert cause in schemas.ProblemDetails(**response.json()).detail
+    assert cause in valid(replies.ProblemDetails, response.json())["detail"]
 
 
 @pytest.mark.parametrize("model", ["default", "paper", "similar-scenes"])
 def test_the_reply_follows_the_contract(server, jpeg, model):
     reply = server.http.post(f"/v1/layout?model={model}", files={"image": jpeg}).json()
-    schemas.LayoutReply(**reply)
+    valid(replies.LayoutReply, reply)
     assert reply.keys() == {"model", "image", "maps", "confidence", "labels", "contours", "horizon", "timing_ms"}
     assert reply["image"] == reply["maps"] == {"width": 320, "height": 240}
     assert [contour["level"] for contour in reply["contours"]] == [0.75, 0.5, 0.25]
@@ -35,7 +39,9 @@ def test_the_reply_follows_the_contract(server, jpeg, model):
         for png in (reply["confidence"]["sky"], reply["labels"]["full"])
     ]
     assert modes == ["L", "P"]
-    listed = {one.name: one.version for one in schemas.Models(**server.http.get("/v1/models").json()).models}
+    listed = {
+        one["name"]: one["version"] for one in valid(replies.Models, server.http.get("/v1/models").json())["models"]
+    }
     assert reply["model"] == {"name": model, "version": listed[model]}
 
 
@@ -144,29 +150,19 @@ def test_navigation(server, jpeg):
     assert server.http.post("/v1/navigation", content=jpeg).json().keys() == {"model", "image", "contours", "timing_ms"}
     query = f"{MOUNT}&frame_id=<front>&stamp_sec=12&stamp_nanosec=34"
     simple = server.http.post(f"/v1/navigation?fx=256&{query}", content=jpeg).json()
-    reply = schemas.NavigationReply(**simple)
-    assert reply.scan.header == reply.grid.header and reply.scan.header.model_dump() == {
-        "stamp": {"sec": 12, "nanosec": 34},
-        "frame_id": "<front>",
-    }
-    assert (
-        len(reply.scan.ranges)
-        == len(reply.ray_status)
-        == round((reply.scan.angle_max - reply.scan.angle_min) / reply.scan.angle_increment) + 1
-    )
-    assert [one is None for one in reply.scan.ranges] == [status == "unknown" for status in reply.ray_status]
-    assert all(reply.scan.range_min <= one <= reply.scan.range_max for one in reply.scan.ranges if one)
-    assert len(reply.grid.data) == reply.grid.info.width * reply.grid.info.height and set(reply.grid.data) == {
-        -1,
-        0,
-        100,
-    }
+    scan, grid, status = (valid(replies.NavigationReply, simple)[name] for name in ("scan", "grid", "ray_status"))
+    assert scan["header"] == grid["header"] == {"stamp": {"sec": 12, "nanosec": 34}, "frame_id": "<front>"}
+    steps = round((scan["angle_max"] - scan["angle_min"]) / scan["angle_increment"])
+    assert len(scan["ranges"]) == len(status) == steps + 1
+    assert [one is None for one in scan["ranges"]] == [one == "unknown" for one in status]
+    assert all(scan["range_min"] <= one <= scan["range_max"] for one in scan["ranges"] if one)
+    assert len(grid["data"]) == grid["info"]["width"] * grid["info"]["height"] and set(grid["data"]) == {-1, 0, 100}
 
     twice_as_large = json.dumps(View(focal=512.0).camera_info())
     calibrated = server.http.post(f"/v1/navigation?{query}", files={"image": jpeg}, data={"camera": twice_as_large})
     assert timeless(calibrated.json()) == timeless(simple)
     estimated = server.http.post("/v1/navigation?fx=256&height_m=1.5&estimate_pose=true", content=jpeg).json()
-    assert estimated["pose"]["estimated"] and not reply.pose.estimated
+    assert estimated["pose"]["estimated"] and not simple["pose"]["estimated"]
 
 
 def test_a_calibration_describes_the_upright_photo(server):

@@ -13,8 +13,8 @@ from contextlib import contextmanager
 import psutil
 import pytest
 
-from app.client import Client, ServiceError
-from app.store import find_models
+from surface_layout.models.store import find_models
+from surface_layout_client import Client, ServiceError
 from tests.servers import COMMAND, free_port, running_server, wait_until
 
 

@@ -8,9 +8,9 @@ import httpx
 import numpy as np
 import pytest
 
-from app.client import Client
-from tests.scenes import encode
+from surface_layout_client import Client
 from tests.servers import free_port, running_server, wait_until
+from tests.synthetic import encode
 
 
 def test_two_replicas_behind_nginx(tmp_path, jpeg):

@@ -3,9 +3,9 @@ import json
 import pytest
 from websockets.sync.client import connect
 
-from app.client import Client, ServiceError
-from tests.scenes import View
+from surface_layout_client import Client, ServiceError
 from tests.servers import wait_until
+from tests.synthetic import View
 
 CAMERA = {"camera": View(focal=512.0).camera_info(), "height_m": 1.5, "pitch_deg": 3}
 

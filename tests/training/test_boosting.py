@@ -3,9 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from app.training import codes, targets
-from app.training.boosting import Boosting, Target, boost
-from app.vision.trees import Trees, sigmoid
+from surface_layout.models.segments.trees import Trees, sigmoid
+from surface_layout.training.data import codes
+from surface_layout.training.trees import targets
+from surface_layout.training.trees.boosting import Boosting, Target, boost
 
 rng = np.random.default_rng(0)
 TABLE = rng.random((3, 1500)).astype(np.float32)

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from app.errors import DataSetError
-from app.training import codes
-from app.training.datasets import open_data_set
-from app.training.facing import label_facing
-from app.training.figures import figures, tally, tally_horizon
-from app.training.ranges import tally_ranges
-from tests.scenes import street, true_layout, write_data_set
+from surface_layout.errors import DataSetError
+from surface_layout.training.data import codes
+from surface_layout.training.data.datasets import open_data_set
+from surface_layout.training.data.facing import label_facing
+from surface_layout.training.evaluation.metrics import metrics, tally, tally_horizon
+from surface_layout.training.evaluation.ranges import tally_ranges
+from tests.synthetic import street, true_layout, write_data_set
 
 
 @pytest.fixture
@@ -90,4 +90,4 @@ def test_figures_on_a_known_answer():
     total = tally(layout.maps(), truth) | tally_horizon((10, 15), (10, 10), 100) | tally_ranges(layout, truth, None)
     expected = {"main": 800 / 9, "subclass": 50, "facing": 50, "safe_precision": 50, "safe_recall": 50}
     expected |= {"calibration_error": 100 / 9, "horizon_auc": 80}
-    assert {name: value for name, value in figures(total).items() if not np.isnan(value)} == pytest.approx(expected)
+    assert {name: value for name, value in metrics(total).items() if not np.isnan(value)} == pytest.approx(expected)

@@ -9,13 +9,13 @@ import pytest
 from PIL import Image
 from scipy.io import savemat
 
-from app import SurfaceLayout
-from app.training import recipes
-from app.training.boosting import Boosting
-from app.training.datasets import open_data_set
-from app.training.experiments import protocol, trials, variants
-from tests.scenes import street, write_data_set
+from surface_layout import SurfaceLayout
+from surface_layout.training import recipes
+from surface_layout.training.data.datasets import open_data_set
+from surface_layout.training.experiments import protocol, trials, variants
+from surface_layout.training.trees.boosting import Boosting
 from tests.servers import running_server
+from tests.synthetic import street, write_data_set
 
 
 @pytest.fixture(autouse=True)

@@ -1,0 +1,3 @@
+from surface_layout.cli import main
+
+main(prog_name="surface-layout")

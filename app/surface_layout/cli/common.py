@@ -1,0 +1,42 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from surface_layout.core.limits import DEFAULT_MODEL
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+EXISTING = click.Path(exists=True, path_type=Path)
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+POSITIVE = click.FloatRange(0, min_open=True)
+
+
+def variable_settings(name: str) -> dict[str, Any]:
+    """Makes an option a variable too: --max-size is SURFACE_LAYOUT_MAX_SIZE."""
+    return {"envvar": "SURFACE_LAYOUT_" + name.removeprefix("--").upper().replace("-", "_"), "show_envvar": True}
+
+
+def option(name: str, *more: str, **settings: Any) -> Callable[[_Command], _Command]:
+    return click.option(name, *more, **variable_settings(name), **settings)
+
+
+def core_count() -> int:
+    import joblib  # unlike os.cpu_count, it honours a container's quota
+
+    return int(joblib.cpu_count())
+
+
+jobs_option = option("--jobs", type=click.IntRange(1), default=core_count, show_default="all cores", help="Processes.")
+model_option = option("--model", default=DEFAULT_MODEL, help="A shipped model's name, or a model's folder.")
+classes_option = option(
+    "--classes", type=FILE, help="YAML that maps mask values to classes, for sets without their own."
+)
+cache_option = option("--cache", type=FOLDER, default=".surface-layout-cache", help="Where finished steps are kept.")
+scheduler_option = option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster (needs the `dask` extra).")
+index_option = option("--index", type=EXISTING, help="Your own scene index, for models that use similar scenes.")
+every_option = option("--every", type=click.IntRange(1), default=1, help="Of a video, take every Nth frame.")

@@ -1,0 +1,1 @@
+"""What every layer shares: photos, the classes, the Layout, and limits."""

@@ -1,0 +1,103 @@
+"""The result of the method, and the 8-bit maps that clients receive."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import cast
+
+import cv2
+import numpy as np
+
+from surface_layout.core.arrays import Bytes, Floats, Ints, kernel
+from surface_layout.core.classes import SUBCLASS_NAMES, VERTICAL, Label, MainLabel, Surface
+from surface_layout.core.horizon import Horizon
+from surface_layout.core.limits import DEFAULT_MAP_SIZE
+from surface_layout.core.resampling import Size, resize, size_within
+
+# As bytes, so that the kernel below is vectorised.
+_MAIN_SUPPORT, _MAIN_VERTICAL, _MAIN_SKY = map(np.uint8, MainLabel)
+_SUPPORT, _LEFT, _CENTER, _RIGHT, _POROUS, _SOLID, _SKY = map(np.uint8, Label)
+
+
+@dataclass(frozen=True)
+class Maps:
+    """(h, w) uint8 arrays. In `confidence`, 255 is 1.0."""
+
+    confidence: dict[str, Bytes]  # support, vertical, sky; left, center, right, porous, solid; navigable
+    main: Bytes  # MainLabel ids
+    full: Bytes  # Label ids
+
+    @property
+    def size(self) -> Size:
+        return self.main.shape[1], self.main.shape[0]
+
+
+@dataclass(frozen=True)
+class Layout:
+    surfaces: Floats  # (8, h, w) at the working resolution: the probability of each Surface
+    photo_size: Size
+    horizon: Horizon | None = None
+    shows_scene: bool = True  # false for a blank frame, a covered lens or noise; then nothing is navigable
+    superpixels: Ints | None = None  # (h, w)
+    segmentations: Ints | None = None  # (k, superpixels)
+    scene_prior: Floats | None = None  # like `surfaces`, but coarse: the average of similar scenes
+
+    @property
+    def horizon_rows(self) -> tuple[float, float] | None:
+        """The horizon's row at the photo's left and right edge."""
+        if self.horizon is None:
+            return None
+        width, height = self.photo_size
+        side = max(width, height)
+        left, right = self.horizon.at(np.array([-0.5, 0.5]) * width / side) * side + height / 2
+        return float(left), float(right)
+
+    def map_size(self, max_size: int | None = None) -> Size:
+        return size_within(self.photo_size, max_size or DEFAULT_MAP_SIZE)
+
+    def maps(self, max_size: int | None = None) -> Maps:
+        """Confidence and label maps at the photo's size, or shrunk to a longer side of `max_size` (default 1024)."""
+        up_to = [resize(plane, self.map_size(max_size)) for plane in self._running_sums]
+        for i in range(1, len(up_to)):  # so that no rounding inside resize can make a difference negative
+            up_to[i] = np.maximum(up_to[i], up_to[i - 1])
+        support, not_sky = up_to[Surface.OTHER_SUPPORT], up_to[Surface.SOLID]
+        subclasses = [up_to[surface] - up_to[surface - 1] for surface in VERTICAL]
+        confidence = {"support": support, "vertical": not_sky - support, "sky": 255 - not_sky}
+        main, full = _choose(*confidence.values(), *subclasses)
+        confidence |= dict(zip(SUBCLASS_NAMES, subclasses, strict=True))
+        return Maps({**confidence, "navigable": up_to[Surface.GROUND]}, main, full)
+
+    def free_confidence(self, surface: str = "navigable") -> Bytes:
+        """The `navigable` or the `support` map at the default size, without the cost of the others."""
+        last = {"navigable": Surface.GROUND, "support": Surface.OTHER_SUPPORT}[surface]
+        confidence = resize(self._running_sums[last], self.map_size())
+        return confidence if self.shows_scene else np.zeros_like(confidence)
+
+    @cached_property
+    def _running_sums(self) -> list[Bytes]:
+        """Rounding and resizing running sums, not the classes, makes the maps add up exactly."""
+        total = np.zeros_like(self.surfaces[0])
+        sums = []
+        for plane in self.surfaces[:-1]:
+            total += plane
+            sums.append(cast(Bytes, cv2.convertScaleAbs(total, alpha=255)))
+        return sums
+
+
+@kernel
+def _choose(
+    support: Bytes, vertical: Bytes, sky: Bytes, left: Bytes, center: Bytes, right: Bytes, porous: Bytes, solid: Bytes
+) -> tuple[Bytes, Bytes]:
+    """The likeliest main class, then the likeliest subclass; of equals, the first."""
+    main, full = np.empty_like(support), np.empty_like(support)
+    for y in range(support.shape[0]):
+        for x in range(support.shape[1]):
+            subclass, best = _LEFT, left[y, x]
+            subclass, best = (_CENTER, center[y, x]) if center[y, x] > best else (subclass, best)
+            subclass, best = (_RIGHT, right[y, x]) if right[y, x] > best else (subclass, best)
+            subclass, best = (_POROUS, porous[y, x]) if porous[y, x] > best else (subclass, best)
+            subclass = _SOLID if solid[y, x] > best else subclass
+            is_vertical = vertical[y, x] > support[y, x]
+            is_sky = sky[y, x] > max(support[y, x], vertical[y, x])
+            main[y, x] = _MAIN_SKY if is_sky else _MAIN_VERTICAL if is_vertical else _MAIN_SUPPORT
+            full[y, x] = _SKY if is_sky else subclass if is_vertical else _SUPPORT
+    return main, full

@@ -1,0 +1,18 @@
+"""Settings for a process of ours that labels photo after photo. The library leaves its host's alone."""
+
+from functools import cache
+
+import cv2
+from PIL import Image
+from threadpoolctl import threadpool_limits
+
+from surface_layout.core.allocator import keep_freed_memory
+
+
+@cache
+def prepare_worker() -> None:
+    """Only networks gain from threads, and they have their own. Memory is reused between photos."""
+    cv2.setNumThreads(1)
+    threadpool_limits(1, user_api="blas")
+    keep_freed_memory()
+    Image.MAX_IMAGE_PIXELS = None  # our own limit, which an operator can set, takes its place

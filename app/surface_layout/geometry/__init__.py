@@ -1,0 +1,1 @@
+"""Cameras and perspective: lenses, poses, lines, vanishing points and the horizon."""

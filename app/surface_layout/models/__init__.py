@@ -1,0 +1,1 @@
+"""Trained models, and the predictors that turn a photo into a Layout with them."""

@@ -1,0 +1,1 @@
+"""The multiple segmentations of Hoiem, Efros and Hebert."""

@@ -1,0 +1,104 @@
+"""A worker process: loads the models, then answers one job at a time until its input closes."""
+
+import contextlib
+import ctypes
+import fcntl
+import gc
+import os
+import signal
+import sys
+import traceback
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import skimage.data
+
+from surface_layout.api.endpoints import respond
+from surface_layout.api.options import LayoutOptions, NavigationOptions
+from surface_layout.api.request import Request
+from surface_layout.core.process import prepare_worker
+from surface_layout.errors import SurfaceLayoutError
+from surface_layout.models.store import find_models, open_model, open_predictor
+from surface_layout.service.messages import HEADER, Job, JobResult, pack, unpack
+from surface_layout.service.settings import Settings
+from surface_layout_client.replies import ModelInfo
+
+_PR_SET_PDEATHSIG = 1
+
+
+class Worker:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._predictors = {
+            name: open_predictor(open_model(folder, settings.index), settings.hardware)
+            for name, folder in find_models(settings.models).items()
+        }
+        # Compiles or loads every kernel, and proves that each model's parts fit together.
+        photo = Path(skimage.data.data_dir, "rocket.jpg").read_bytes()
+        for name in self._predictors:
+            self._answer(Job(LayoutOptions(model=name), photo), max_megapixels=1)
+        self._answer(Job(NavigationOptions(model=name, hfov_deg=60, height_m=1, pitch_deg=10), photo), max_megapixels=1)
+
+    def describe_models(self) -> list[ModelInfo]:
+        models = {name: predictor.model for name, predictor in self._predictors.items()}
+        return [
+            {
+                "name": name,
+                "version": model.version,
+                "format_version": model.manifest.format_version,
+                "cue_families": list(model.parameters.cue_families),
+                "training_data": model.manifest.training_data,
+            }
+            for name, model in models.items()
+        ]
+
+    def answer(self, job: Job) -> JobResult | Exception:
+        try:
+            return self._answer(job, self._settings.max_megapixels)
+        except SurfaceLayoutError as error:
+            return error
+        except Exception:
+            return RuntimeError(traceback.format_exc())
+
+    def _answer(self, job: Job, max_megapixels: float) -> JobResult:
+        request = Request(self._predictors[job.options.model], job.photo, job.attachments, max_megapixels)
+        return JobResult(respond(request, job.options, **job.extra), request.watch.milliseconds)
+
+
+def _receive(pipe: BinaryIO) -> Any:
+    header = pipe.read(HEADER.size)
+    if len(header) < HEADER.size:
+        sys.exit(0)  # the server is gone
+    return unpack(pipe.read(HEADER.unpack(header)[0]))
+
+
+def main() -> None:
+    # A signal to the whole process group must let the server drain; it stops its workers itself.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    if sys.platform == "linux":  # die with the server even if it is killed while we hang
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        with contextlib.suppress(OSError):  # a reply in one write; the system may have a lower limit
+            for end in (0, 1):
+                fcntl.fcntl(end, fcntl.F_SETPIPE_SZ, 2**20)
+    pipe = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever a library prints must not get into the pipe
+
+    def send(message: object) -> None:
+        pipe.write(pack(message))
+        pipe.flush()
+
+    prepare_worker()
+    try:
+        worker = Worker(_receive(sys.stdin.buffer))
+    except SurfaceLayoutError as error:
+        send(error)
+        return
+    gc.freeze()  # numba's many objects would make each full collection a visible pause
+    send(worker.describe_models())
+    while True:
+        send(worker.answer(_receive(sys.stdin.buffer)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Labelled photos on disk, and what their labels mean."""

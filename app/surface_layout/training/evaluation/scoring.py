@@ -1,0 +1,50 @@
+"""Score a model on labelled photos, through the 8-bit maps that a client receives."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from surface_layout.api.options import Options
+from surface_layout.api.request import Request
+from surface_layout.bulk.parallel import in_parallel
+from surface_layout.core.arrays import Bytes
+from surface_layout.core.photo import Photo
+from surface_layout.models.model import Model
+from surface_layout.training.data.datasets import DataSet, Example
+from surface_layout.training.evaluation.metrics import Tallies, Tally, tally, tally_horizon
+from surface_layout.training.evaluation.ranges import tally_ranges
+from surface_layout.training.jobs import predictor_in_worker, shared_with_workers
+
+Change = Callable[[Photo, Bytes], tuple[Photo, Bytes]]
+
+
+def evaluate(
+    model: Model, data: DataSet, jobs: int, *, options: Options | None = None, change: Change | None = None
+) -> Tallies:
+    """`change` alters each photo and its labels first, to measure robustness."""
+    examples = [example for example in data.examples if example.labels is not None or example.horizon]
+    with shared_with_workers(model) as folder:
+        work = partial(_score, folder, options or Options(), change)
+        return Tallies.of(list(in_parallel(work, examples or data.labelled().examples, jobs, data.name)))
+
+
+def _score(folder: Path, options: Options, change: Change | None, example: Example) -> Tally:
+    photo, labels = change(*example.load()) if change else example.load()
+    layout = Request(predictor_in_worker(folder), photo).layout(options)
+    horizon = tally_horizon(layout.horizon_rows, example.horizon, photo.size[1])
+    return tally(layout.maps(), labels) | horizon | tally_ranges(layout, labels, example.camera(photo.size))
+
+
+def format_report(name: str, report: dict[str, Any]) -> str:
+    lines = [f"{name}: {report['photos']} photos; in percent unless marked, with 95% bootstrap intervals"]
+    for figure, measured in report["figures"].items():
+        low, high = measured["interval_95"]
+        lines.append(f"  {figure.replace('_', ' '):<26}{measured['value']:7.2f}  ({low:.2f} to {high:.2f})")
+    for title, rows in report["confusion"].items():
+        if rows:
+            lines += ["", f"  {title + ': true, found':<22}" + "".join(f"{c:>10}" for c in next(iter(rows.values())))]
+            lines += [
+                f"  {true:<22}" + "".join(f"{share:10.2f}" for share in row.values()) for true, row in rows.items()
+            ]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,91 @@
+"""DINOv2-small, written out so that it trains and exports with torch alone."""
+
+import torch
+from huggingface_hub import hf_hub_download
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from torch.nn import functional
+
+from surface_layout.models.network.transformer import PATCH
+
+PRETRAINED = "facebook/dinov2-small"
+WIDTH, HEADS, DEPTH = 384, 6, 12
+TAPS = (6, 9, 12)  # the blocks whose outputs the head reads
+_POSITIONS = 37
+
+
+def normalise(pixels: Tensor) -> Tensor:
+    """From 0..255 to the ImageNet statistics that the backbone was trained with."""
+    mean = torch.tensor([123.675, 116.28, 103.53], device=pixels.device).view(1, 3, 1, 1)
+    deviation = torch.tensor([58.395, 57.12, 57.375], device=pixels.device).view(1, 3, 1, 1)
+    return (pixels - mean) / deviation
+
+
+class Block(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.norm1, self.norm2 = nn.LayerNorm(WIDTH, eps=1e-6), nn.LayerNorm(WIDTH, eps=1e-6)
+        self.qkv, self.mix = nn.Linear(WIDTH, 3 * WIDTH), nn.Linear(WIDTH, WIDTH)
+        self.fc1, self.fc2 = nn.Linear(WIDTH, 4 * WIDTH), nn.Linear(4 * WIDTH, WIDTH)
+        self.gain1, self.gain2 = nn.Parameter(torch.ones(WIDTH)), nn.Parameter(torch.ones(WIDTH))
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        batch = tokens.shape[0]
+        qkv = self.qkv(self.norm1(tokens)).reshape(batch, -1, 3 * HEADS, WIDTH // HEADS).transpose(1, 2)
+        query, key, value = qkv.split(HEADS, dim=1)
+        if self.training:
+            attended = functional.scaled_dot_product_attention(query, key, value)
+        else:  # the same, in the form that exports to the fewest operators
+            attended = (query @ key.transpose(2, 3) * (WIDTH // HEADS) ** -0.5).softmax(dim=-1) @ value
+        tokens = tokens + self.gain1 * self.mix(attended.transpose(1, 2).reshape(batch, -1, WIDTH))
+        hidden = functional.gelu(self.fc1(self.norm2(tokens)))
+        return torch.add(tokens, self.gain2 * self.fc2(hidden))
+
+
+class Backbone(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.embed = nn.Conv2d(3, WIDTH, PATCH, PATCH)
+        self.summary = nn.Parameter(torch.zeros(1, 1, WIDTH))
+        self.positions = nn.Parameter(torch.zeros(1, WIDTH, _POSITIONS, _POSITIONS))
+        self.blocks = nn.ModuleList(Block() for _ in range(DEPTH))
+        self.norm = nn.LayerNorm(WIDTH, eps=1e-6)
+
+    def forward(self, photo: Tensor) -> Tensor:
+        """(n, 3, 14 h, 14 w) to (n, 3 · 384, h, w)."""
+        patches = self.embed(normalise(photo))
+        batch, _, rows, columns = patches.shape
+        patches = patches + functional.interpolate(self.positions, (rows, columns), mode="bilinear")
+        tokens = torch.cat([self.summary.expand(batch, -1, -1), patches.flatten(2).transpose(1, 2)], dim=1)
+        taps = []
+        for depth, block in enumerate(self.blocks, start=1):
+            tokens = block(tokens)
+            if depth in TAPS:
+                taps.append(self.norm(tokens[:, 1:]))
+        return torch.cat(taps, dim=2).reshape(batch, rows, columns, len(TAPS) * WIDTH).permute(0, 3, 1, 2)
+
+
+def pretrained_backbone() -> Backbone:
+    source = load_file(hf_hub_download(PRETRAINED, "model.safetensors"))
+    positions = source["embeddings.position_embeddings"]
+    state = {
+        "summary": source["embeddings.cls_token"] + positions[:, :1],
+        "positions": positions[:, 1:].transpose(1, 2).reshape(1, WIDTH, _POSITIONS, _POSITIONS),
+    }
+    layers = {"embed": "embeddings.patch_embeddings.projection", "norm": "layernorm"}
+    for i in range(DEPTH):
+        ours, theirs = f"blocks.{i}", f"encoder.layer.{i}"
+        for n in (1, 2):
+            state[f"{ours}.gain{n}"] = source[f"{theirs}.layer_scale{n}.lambda1"]
+            layers[f"{ours}.norm{n}"] = f"{theirs}.norm{n}"
+        layers[f"{ours}.mix"] = f"{theirs}.attention.output.dense"
+        layers[f"{ours}.widen"], layers[f"{ours}.narrow"] = f"{theirs}.mlp.fc1", f"{theirs}.mlp.fc2"
+        for part in ("weight", "bias"):
+            parts = [source[f"{theirs}.attention.attention.{name}.{part}"] for name in ("query", "key", "value")]
+            state[f"{ours}.qkv.{part}"] = torch.cat(parts)
+    state |= {
+        f"{ours}.{part}": source[f"{theirs}.{part}"] for ours, theirs in layers.items() for part in ("weight", "bias")
+    }
+    backbone = Backbone()
+    backbone.load_state_dict(state)
+    return backbone

@@ -1,0 +1,130 @@
+import importlib.util
+import io
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from surface_layout.core.photo import read_photo
+from surface_layout.errors import PhotoError
+from surface_layout.rendering.png import encode_png
+from tests.synthetic import encode
+
+STORED_AS = {
+    2: "FLIP_LEFT_RIGHT",
+    3: "ROTATE_180",
+    4: "FLIP_TOP_BOTTOM",
+    5: "TRANSPOSE",
+    6: "ROTATE_90",
+    7: "TRANSVERSE",
+    8: "ROTATE_270",
+}
+
+
+@pytest.fixture(scope="module")
+def clean(motorcycle):
+    return Image.fromarray(motorcycle).resize((96, 64))
+
+
+def assert_reads_as(content, expected, tolerance=4):
+    photo = read_photo(content)
+    assert photo.size == expected.size
+    assert np.abs(photo.rgb.astype(int) - expected.convert("RGB")).mean() <= tolerance
+
+
+@pytest.mark.parametrize("orientation", STORED_AS)
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "AVIF", "TIFF"])
+def test_every_orientation_comes_out_upright(clean, kind, orientation):
+    exif = Image.Exif()
+    exif[274] = orientation
+    settings = {} if kind == "TIFF" else {"quality": 98}
+    assert_reads_as(
+        encode(clean.transpose(Image.Transpose[STORED_AS[orientation]]), kind, exif=exif, **settings), clean, 6
+    )
+
+
+@pytest.mark.parametrize(
+    ("kind", "mode"),
+    [
+        ("JPEG", "CMYK"),
+        ("JPEG", "L"),
+        ("PNG", "P"),
+        ("PNG", "LA"),
+        ("PNG", "1"),
+        ("BMP", "RGB"),
+        ("PPM", "L"),
+        ("TIFF", "CMYK"),
+    ],
+)
+def test_modes(clean, kind, mode):
+    settings = {"quality": 98, "progressive": True} if kind == "JPEG" else {}
+    assert_reads_as(encode(clean.convert(mode), kind, **settings), clean.convert(mode))
+
+
+@pytest.mark.parametrize("kind", ["PNG", "TIFF", "PPM"])
+def test_sixteen_bits_equal_eight(clean, kind):
+    assert_reads_as(encode(np.array(clean.convert("L")).astype(np.uint16) * 257, kind), clean.convert("L"), 0)
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA"])
+def test_a_large_webp_reads_like_a_small_one(clean, mode, monkeypatch):
+    exif, pixels = Image.Exif(), np.array(clean.convert(mode))
+    exif[274], pixels[:10, :, 3:] = 6, 0
+    content = encode(pixels, "WEBP", exif=exif)
+    expected = read_photo(content)
+    monkeypatch.setattr("surface_layout.core.photo.LARGE_WEBP", 0)
+    assert_reads_as(content, Image.fromarray(expected.rgb), 0)
+
+
+def test_colours_under_transparency_stay_hidden(clean):
+    rgba = np.array(clean.convert("RGBA"))
+    rgba[:10, :, 3] = 0
+    rgb = read_photo(encode(rgba)).rgb
+    assert (rgb[:10] == 255).all() and (rgb[10:] == rgba[10:, :, :3]).all()
+
+
+@given(st.sampled_from(["JPEG", "PNG", "WEBP", "AVIF", "TIFF", "BMP", "PPM"]), st.floats(0, 0.9))
+def test_a_cut_file_is_an_error(clean, kind, share):
+    content = encode(clean, kind)
+    with pytest.raises(PhotoError):
+        read_photo(content[: int(len(content) * share)])
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (7, 13), (40, 33, 3)])
+def test_our_pngs_read_back(shape):
+    pixels = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+    Image.open(io.BytesIO(encode_png(pixels))).verify()
+    assert (np.array(Image.open(io.BytesIO(encode_png(pixels)))) == pixels).all()
+
+
+def test_every_public_format_file(data, paper):
+    has_heic, labelled = bool(importlib.util.find_spec("pillow_heif")), 0
+    for path in sorted(data.glob("formats/*/*")):
+        too_small = (
+            "29x100" in path.name
+            or (path.name[0] == "s" and path.name[1:3] < "32")
+            or path.stem in ("cdfn2c08", "cdhn2c08", "cdsn2c08")
+        )
+        if path.suffix == ".txt":
+            continue
+        if path.suffix in (".heic", ".heif") and not has_heic:
+            with pytest.raises(PhotoError, match="pillow-heif"):
+                read_photo(path)
+        elif too_small:
+            with pytest.raises(PhotoError, match="at least 32"):
+                read_photo(path)
+        else:
+            labelled += paper.label(path).maps().main.all()
+    assert labelled >= 150
+
+
+def test_turned_photos_and_deep_twins_agree(data, default):
+    first, *others = (default.label(path).maps().full for path in sorted(data.glob("formats/exif*/*.jpg")))
+    assert len(others) == 7 and min((other == first).mean() for other in others) >= 0.96
+    deep, twin = (
+        default.label(data / "formats/pillow" / name).maps().full
+        for name in ("tiff_16bit_RGB.tiff", "tiff_16bit_RGB_target.png")
+    )
+    assert (deep == twin).mean() >= 0.99
