@@ -15,7 +15,7 @@ from surface_layout.api.options import LayoutOptions, NavigationOptions, Objects
 from surface_layout.api.request import Request
 from surface_layout.core.arrays import Bytes, Floats
 from surface_layout.core.hardware import Hardware
-from surface_layout.core.layout import Layout, Maps
+from surface_layout.core.layout import NO_TERRAIN, Layout, Maps
 from surface_layout.core.limits import DEFAULT_MODEL
 from surface_layout.core.photo import Photo, PhotoSource
 from surface_layout.core.validation import checked
@@ -23,6 +23,7 @@ from surface_layout.errors import OptionError
 from surface_layout.models.model import Model
 from surface_layout.models.store import open_model, open_predictor
 from surface_layout.navigation.contours import Contour, find_contours
+from surface_layout.navigation.free_space import limited_to
 from surface_layout_client.inputs import Calibration, attachments_of
 from surface_layout_client.replies import ObjectsReply
 from surface_layout_client.results import NavigationResult
@@ -63,8 +64,13 @@ class LabelledLayout(Layout):
         return {"main": self._maps.main, "full": self._maps.full}
 
     @cached_property
+    def terrain(self) -> Bytes:
+        """(h, w): 0 not ground, 1 floor, 2 road, 3 pavement, 4 grass, 5 unpaved."""
+        return self.terrain_map(self.options.max_size)
+
+    @cached_property
     def contours(self) -> list[Contour]:
-        return find_contours(self, self.options.surface)
+        return find_contours(limited_to(self, self.options.drive_on), self.options.surface)
 
     @property
     def boundaries(self) -> dict[float, Floats]:
@@ -113,7 +119,7 @@ class SurfaceLayout:
         Returns
         -------
         LabelledLayout
-            With `confidence`, `labels`, `contours` and `horizon_rows`, whatever `include` says.
+            With `confidence`, `labels`, `terrain`, `contours` and `horizon_rows`, whatever `include` says.
 
         Examples
         --------
@@ -122,6 +128,8 @@ class SurfaceLayout:
         """
         chosen = self._options(LayoutOptions, options)
         layout = Request(self._predictor, photo).layout(chosen)
+        if layout.terrains is None and (chosen.drive_on or "terrain" in chosen.include):
+            raise OptionError(NO_TERRAIN)
         return LabelledLayout(**{one.name: getattr(layout, one.name) for one in fields(layout)}, options=chosen)
 
     @_documenting(NavigationOptions)

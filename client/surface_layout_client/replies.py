@@ -116,6 +116,8 @@ class LayoutReply(Reply):
     maps: Size
     confidence: NotRequired[Confidence]
     labels: NotRequired[Labels]
+    terrain: NotRequired[Png]
+    """A palette PNG: 0 not ground, 1 floor, 2 road, 3 pavement, 4 grass, 5 unpaved."""
     contours: NotRequired[list[Contour]]
     """In pixels of the upright photo."""
     horizon: NotRequired[Horizon | None]
@@ -190,10 +192,12 @@ class GroundContour(_Fields):
 
 
 class NavigationReply(Reply):
-    """All but `contours` and `labels` need a camera."""
+    """All but `contours`, `labels` and `terrain` need a camera."""
 
     contours: NotRequired[list[Contour]]
     labels: NotRequired[Labels]
+    terrain: NotRequired[Png]
+    """A palette PNG: 0 not ground, 1 floor, 2 road, 3 pavement, 4 grass, 5 unpaved."""
     pose: NotRequired[Pose]
     contours_m: NotRequired[list[GroundContour]]
     scan: NotRequired[LaserScan]

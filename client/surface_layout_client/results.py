@@ -46,6 +46,11 @@ class _Result(Generic[_Reply]):
         return {name: _pixels(str(png)) for name, png in self.json["labels"].items()}
 
     @cached_property
+    def terrain(self) -> NDArray[np.uint8]:
+        """0 not ground, 1 floor, 2 road, 3 pavement, 4 grass, 5 unpaved."""
+        return _pixels(self.json["terrain"])
+
+    @cached_property
     def boundaries(self) -> dict[float, NDArray[np.float64]]:
         """By level: (n, 2) pixels."""
         return {contour["level"]: np.array(contour["boundary"], float) for contour in self.json["contours"]}

@@ -7,7 +7,7 @@ import numpy as np
 import orjson
 
 from surface_layout.core.arrays import Bytes
-from surface_layout.core.layout import Maps
+from surface_layout.core.layout import Layout, Maps
 from surface_layout.navigation.contours import Contour
 from surface_layout.rendering.palettes import PALETTES
 from surface_layout.rendering.png import encode_png
@@ -39,3 +39,7 @@ def label_pngs(maps: Maps) -> replies.Labels:
 def contour_fields(contours: list[Contour]) -> list[replies.Contour]:
     """A Contour has the reply's own field names, and `to_json` writes dataclasses."""
     return cast(list[replies.Contour], contours)
+
+
+def terrain_png(layout: Layout, max_size: int | None = None) -> replies.Png:
+    return as_png(layout.terrain_map(max_size), PALETTES["terrain"])

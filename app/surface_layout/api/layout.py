@@ -2,12 +2,13 @@
 
 from typing import cast
 
-from surface_layout.api.encoding import as_png, confidence_pngs, contour_fields, label_pngs
+from surface_layout.api.encoding import as_png, confidence_pngs, contour_fields, label_pngs, terrain_png
 from surface_layout.api.options import LayoutOptions
 from surface_layout.api.request import Request
 from surface_layout.core.layout import Layout
 from surface_layout.errors import OptionError
 from surface_layout.navigation.contours import find_contours
+from surface_layout.navigation.free_space import limited_to
 from surface_layout.rendering.overlay import draw_overlay
 from surface_layout.rendering.segmentations import SEGMENT_PALETTE, draw_segmentations
 from surface_layout_client.replies import LayoutReply
@@ -15,6 +16,7 @@ from surface_layout_client.replies import LayoutReply
 
 def layout_reply(request: Request, options: LayoutOptions) -> LayoutReply:
     layout, watch, wanted = request.layout(options), request.watch, set(options.include)
+    drivable = limited_to(layout, options.drive_on)
     width, height = layout.map_size(options.max_size)
     reply = cast(LayoutReply, request.start_reply())
     reply["maps"] = {"width": width, "height": height}
@@ -25,6 +27,8 @@ def layout_reply(request: Request, options: LayoutOptions) -> LayoutReply:
         reply["confidence"] = confidence_pngs(maps)
     if "labels" in wanted:
         reply["labels"] = label_pngs(maps)
+    if "terrain" in wanted:
+        reply["terrain"] = terrain_png(layout, options.max_size)
     if "scene_prior" in wanted:
         if layout.scene_prior is None:
             raise OptionError(f"include: the model {options.model} has no scene_prior. Use model=similar-scenes.")
@@ -36,7 +40,7 @@ def layout_reply(request: Request, options: LayoutOptions) -> LayoutReply:
         reply["segmentations"] = [as_png(picture, SEGMENT_PALETTE) for picture in pictures]
     watch.lap("png")
     if wanted & {"contours", "overlay"}:
-        contours = find_contours(layout, options.surface)
+        contours = find_contours(drivable, options.surface)
         watch.lap("contours")
     if "contours" in wanted:
         reply["contours"] = contour_fields(contours)

@@ -4,7 +4,7 @@ from typing import cast
 
 from surface_layout.api import ros_messages
 from surface_layout.api.cameras import choose_lens, describe_pose
-from surface_layout.api.encoding import as_list, contour_fields, label_pngs
+from surface_layout.api.encoding import as_list, contour_fields, label_pngs, terrain_png
 from surface_layout.api.options import NavigationOptions
 from surface_layout.api.request import Request
 from surface_layout.core.layout import Layout
@@ -12,6 +12,7 @@ from surface_layout.errors import OptionError
 from surface_layout.geometry.camera import Camera, Pose, pose_from_horizon
 from surface_layout.geometry.lens import Lens
 from surface_layout.navigation.contours import LEVELS, find_contours
+from surface_layout.navigation.free_space import limited_to, seen_from
 from surface_layout.navigation.ground import Ground
 from surface_layout.navigation.mask import read_mask
 from surface_layout.navigation.rays import Status
@@ -23,20 +24,25 @@ def navigation_reply(request: Request, options: NavigationOptions) -> Navigation
     _check_mount(options, has_lens=lens is not None)
     layout, watch = request.layout(options), request.watch
     camera = _camera(lens, options, layout)
+    layout = seen_from(layout, camera)
+    drivable = limited_to(layout, options.drive_on)
     hidden = None
     if "mask" in request.attachments:
         hidden = read_mask(request.attachments["mask"], request.photo, layout.map_size(), request.max_megapixels)
 
     reply = cast(NavigationReply, request.start_reply())
     if "contours" in options.include:
-        reply["contours"] = contour_fields(find_contours(layout, options.surface, hidden))
+        reply["contours"] = contour_fields(find_contours(drivable, options.surface, hidden))
         watch.lap("contours")
     if "labels" in options.include:
         reply["labels"] = label_pngs(layout.maps())
         watch.lap("png")
+    if "terrain" in options.include:
+        reply["terrain"] = terrain_png(layout)
+        watch.lap("png")
     if camera:
         reply["pose"] = describe_pose(camera.pose, estimated=options.estimate_pose)
-        ground = Ground.scan(layout, camera, options.range_max_m, options.free_level, options.surface, hidden)
+        ground = Ground.scan(drivable, camera, options.range_max_m, options.free_level, options.surface, hidden)
         _add_metres(reply, ground, options)
         watch.lap("ground")
     reply["timing_ms"] = request.timing()

@@ -12,8 +12,9 @@ from surface_layout.core.limits import (
     MAX_MAP_SIZE,
     MAX_SEED,
 )
+from surface_layout.core.terrain import TERRAINS, Terrain
 
-Part = Literal["confidence", "labels", "contours", "horizon", "overlay", "segmentations", "scene_prior"]
+Part = Literal["confidence", "labels", "contours", "horizon", "terrain", "overlay", "segmentations", "scene_prior"]
 Method = Literal["multiple", "superpixels", "single", "crf", "annealing", "annealing-average"]
 DEFAULT_PARTS: list[Part] = ["confidence", "labels", "contours", "horizon"]
 
@@ -41,6 +42,17 @@ class GroundOptions(Options):
     surface: Literal["navigable", "support"] = Field(
         "navigable", description="What counts as free. `support` is the paper's version: water and table tops too."
     )
+    drive_on: Annotated[list[Terrain] | None, BeforeValidator(split_commas)] = Field(
+        None,
+        min_length=1,
+        description=f"The terrain that may be free, separated by commas: {', '.join(TERRAINS)}. By default all five.",
+    )
+
+    @model_validator(mode="after")
+    def _terrain_is_ground(self) -> Self:
+        if self.drive_on and self.surface == "support":
+            raise ValueError("drive_on: it limits navigable ground, and does not go with surface=support")
+        return self
 
 
 class LayoutOptions(GroundOptions):
@@ -95,8 +107,10 @@ class ObjectsOptions(CameraOptions):
 class NavigationOptions(CameraOptions, GroundOptions):
     attachments = CameraOptions.attachments | {"mask": "An image that is white where the robot hides the ground."}
 
-    include: Annotated[list[Literal["contours", "scan", "grid", "labels"]], BeforeValidator(split_commas)] = Field(
-        ["contours", "scan", "grid"], description="`scan` and `grid` need a camera. `labels` are as in /v1/layout."
+    include: Annotated[
+        list[Literal["contours", "scan", "grid", "labels", "terrain"]], BeforeValidator(split_commas)
+    ] = Field(
+        ["contours", "scan", "grid"], description="`scan` and `grid` need a camera. The others are as in /v1/layout."
     )
     estimate_pose: bool = Field(False, description="Take pitch and roll from the horizon. Less exact than measuring.")
     free_level: float = Field(FREE_LEVEL, gt=0, le=1, description="Ground is free from this confidence up.")

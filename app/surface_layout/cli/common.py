@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
+from surface_layout.core.hardware import Hardware
 from surface_layout.core.limits import DEFAULT_MODEL
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
@@ -25,13 +26,22 @@ def option(name: str, *more: str, **settings: Any) -> Callable[[_Command], _Comm
     return click.option(name, *more, **variable_settings(name), **settings)
 
 
-def core_count() -> int:
+def core_count(threads: int = 1) -> int:
+    """How many processes with this many threads each the machine has room for."""
     import joblib  # unlike os.cpu_count, it honours a container's quota
 
-    return int(joblib.cpu_count())
+    return max(1, int(joblib.cpu_count()) // threads)
 
 
-jobs_option = option("--jobs", type=click.IntRange(1), default=core_count, show_default="all cores", help="Processes.")
+def _processes() -> int:
+    return core_count(click.get_current_context().params.get("threads") or 1)
+
+
+def processes_option(name: str) -> Callable[[_Command], _Command]:
+    return option(name, type=click.IntRange(1), default=_processes, show_default="to fill the cores", help="Processes.")
+
+
+jobs_option = processes_option("--jobs")
 model_option = option("--model", default=DEFAULT_MODEL, help="A shipped model's name, or a model's folder.")
 classes_option = option(
     "--classes", type=FILE, help="YAML that maps mask values to classes, for sets without their own."
@@ -40,3 +50,9 @@ cache_option = option("--cache", type=FOLDER, default=".surface-layout-cache", h
 scheduler_option = option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster (needs the `dask` extra).")
 index_option = option("--index", type=EXISTING, help="Your own scene index, for models that use similar scenes.")
 every_option = option("--every", type=click.IntRange(1), default=1, help="Of a video, take every Nth frame.")
+threads_option = option(
+    "--threads", type=click.IntRange(1), default=Hardware.threads, is_eager=True, help="Cores for one photo's network."
+)
+device_option = option(
+    "--device", default=Hardware.device, help="Where networks run: auto, cpu, cuda, cuda:1, openvino…"
+)

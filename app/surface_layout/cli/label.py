@@ -8,13 +8,16 @@ from surface_layout.cli.common import (
     EXISTING,
     FILE,
     FOLDER,
+    device_option,
     every_option,
     index_option,
     jobs_option,
     model_option,
     option,
     scheduler_option,
+    threads_option,
 )
+from surface_layout.core.hardware import Hardware
 
 
 @click.command(cls=CommandWithApiOptions)
@@ -30,6 +33,8 @@ from surface_layout.cli.common import (
 )
 @option("--mask", type=FILE, help="An image that is white where the robot hides the ground.")
 @jobs_option
+@threads_option
+@device_option
 @scheduler_option
 def label(
     inputs: tuple[Path, ...],
@@ -37,6 +42,8 @@ def label(
     popup: bool,
     every: int,
     jobs: int,
+    threads: int,
+    device: str,
     scheduler: str | None,
     index: Path | None,
     **options: Any,
@@ -50,7 +57,7 @@ def label(
 
     files = {name: path.read_bytes() for name in ("camera", "mask") if (path := options.pop(name))}
     plan = OutputPlan.of({name: value for name, value in options.items() if value is not None}, files, popup=popup)
-    model = ModelChoice.of(plan.options.model, index)
+    model = ModelChoice.of(plan.options.model, index, Hardware(threads, device))
     summary = label_all(inputs, out, plan, model, every, jobs, scheduler)
     where = summary.last_folder if summary.done + summary.skipped == 1 else out
     click.echo(f"{summary}: {where}")

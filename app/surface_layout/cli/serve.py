@@ -2,17 +2,29 @@ from typing import Any
 
 import click
 
-from surface_layout.cli.common import EXISTING, POSITIVE, core_count, index_option, option
+from surface_layout.cli.common import (
+    EXISTING,
+    POSITIVE,
+    device_option,
+    index_option,
+    option,
+    processes_option,
+    threads_option,
+)
+from surface_layout.core.hardware import Hardware
 from surface_layout.service.settings import Settings
 
 
 @click.command()
 @option("--host", default=Settings.host, help="0.0.0.0 lets other machines in.")
 @option("--port", type=click.IntRange(1, 65535), default=Settings.port)
-@option("--workers", type=click.IntRange(1), default=core_count, show_default="the CPU quota", help="Processes.")
+@processes_option("--workers")
+@threads_option
+@device_option
 @option(
     "--models", type=EXISTING, multiple=True, help="A model, or a folder of models, to serve beside the shipped ones."
 )
+@option("--only", metavar="NAME", multiple=True, help="Serve only this model, to save memory. May be repeated.")
 @option(
     "--queue-size", type=click.IntRange(0), default=Settings.queue_size, help="Requests admitted beyond the workers."
 )
@@ -23,8 +35,8 @@ from surface_layout.service.settings import Settings
 @option("--max-megapixels", type=POSITIVE, default=Settings.max_megapixels)
 @option("--api-key", help="Require this key for /v1 and /metrics.")
 @option("--cors-origins", multiple=True, help="Web origins whose pages may call the service.")
-def serve(**settings: Any) -> None:
+def serve(threads: int, device: str, **settings: Any) -> None:
     """Run the HTTP service."""
     from surface_layout.service import server
 
-    server.serve(Settings(**settings))
+    server.serve(Settings(hardware=Hardware(threads, device), **settings))

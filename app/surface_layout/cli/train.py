@@ -1,65 +1,92 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
-from surface_layout.cli.common import EXISTING, FOLDER, cache_option, classes_option, jobs_option, option
+from surface_layout.cli.common import EXISTING, FOLDER, cache_option, classes_option, device_option, jobs_option, option
+from surface_layout.core.limits import DEFAULT_MODEL
+
+_STEPS = {"default": 10_000, "fast": 30_000, "fine-tuning": 400}
+# The recipes that each of these options goes with.
+_GOES_WITH = {
+    "--unlabelled": ("fast", "similar-scenes"),
+    "--facing-only": ("paper", "default", "similar-scenes"),
+    "--teacher": ("fast",),
+    "--warm-start": ("default",),
+}
 
 
 @click.command()
-@click.argument("data", nargs=-1, required=True, type=EXISTING)
+@click.argument("data", nargs=-1, type=EXISTING)
 @click.option("--out", required=True, type=FOLDER, help="The model's folder; its name is the model's.")
 @click.option(
     "--recipe",
-    type=click.Choice(["paper", "default", "similar-scenes"]),
+    type=click.Choice(["paper", "default", "fast", "similar-scenes"]),
     default="paper",
-    help="`default` trains a network too.",
+    help="`default` trains a network too, and `fast` a network alone.",
 )
 @click.option("--from", "base", metavar="MODEL", help="Fine-tune its network; or, for similar-scenes, build on it.")
-@option("--steps", type=click.IntRange(1), help="Steps of network training.  [default: 6000; with --from, 400]")
-@click.option("--unlabelled", type=EXISTING, multiple=True, help="For similar-scenes: more photos for its index.")
+@click.option("--teacher", metavar="MODEL", help=f"For fast: the model to learn from.  [default: {DEFAULT_MODEL}]")
+@click.option("--warm-start", metavar="MODEL", help="For default: start from this model's network, not from DINOv2.")
+@option("--steps", type=click.IntRange(1), help=f"Steps of network training.  [default: {_STEPS}]")
+@click.option("--indoor", type=EXISTING, multiple=True, help="One more set, whose ground is all indoor floor.")
+@click.option("--furnished", type=EXISTING, multiple=True, help="Likewise, and its not_navigable is furniture tops.")
+@click.option("--unlabelled", type=EXISTING, multiple=True, help="For fast and similar-scenes: more photos.")
 @click.option("--facing-only", type=EXISTING, multiple=True, help="A set that only teaches the trees how walls face.")
 @classes_option
 @cache_option
 @jobs_option
-def train(
-    data: tuple[Path, ...],
-    out: Path,
-    recipe: str,
-    base: str | None,
-    steps: int | None,
-    unlabelled: tuple[Path, ...],
-    facing_only: tuple[Path, ...],
-    classes: Path | None,
-    cache: Path,
-    jobs: int,
-) -> None:
+@option("--threads", "network_threads", type=click.IntRange(1), help="For network training.  [default: --jobs]")
+@device_option
+def train(out: Path, recipe: str, base: str | None, classes: Path | None, cache: Path, jobs: int, **given: Any) -> None:
     """Build a model from labelled photos.
 
     Each DATA is a folder with images/ and labels/, or the paper's allimsegs2.mat. Run the same
     command again to resume.
     """
-    from dataclasses import replace
-
+    from surface_layout.core.hardware import Hardware
     from surface_layout.models.store import check_destination, open_model, save_model
     from surface_layout.training import train as training
-    from surface_layout.training.data.datasets import open_data_set
+    from surface_layout.training.data.datasets import open_data_set, open_photos
     from surface_layout.training.jobs import Cache
     from surface_layout.training.recipes import RECIPES
     from surface_layout.training.trees.scene_collection import with_scenes
 
-    uses_scenes = "scene_prior" in RECIPES[recipe].parameters.cue_families
-    fine_tunes = bool(base) and not uses_scenes
-    if (unlabelled and not uses_scenes) or (facing_only and fine_tunes):
-        raise click.UsageError("--unlabelled needs --recipe similar-scenes, and fine-tuning takes no --facing-only.")
+    recipe = "fine-tuning" if base and recipe != "similar-scenes" else recipe
+    for flag, recipes in _GOES_WITH.items():
+        if given[flag[2:].replace("-", "_")] and recipe not in recipes:
+            raise click.UsageError(f"{flag} goes with --recipe {' or '.join(recipes)}, and not with {recipe}.")
+    if recipe not in _STEPS and given["device"] not in ("auto", "cpu"):
+        raise click.UsageError(f"--recipe {recipe} trains only trees, which need --device cpu.")
     check_destination(out)
-    sets = [open_data_set(path, classes).labelled() for path in data]
-    if base and fine_tunes:
-        model = training.fine_tune(open_model(base), sets, steps or training.FINE_TUNING_STEPS, Cache(cache), jobs)
+    sets = [open_data_set(path, classes).labelled() for path in given["data"]]
+    for kind in ("indoor", "furnished"):
+        sets += [open_data_set(path, classes).labelled().indoors(furnished=kind == "furnished") for path in given[kind]]
+    if not sets:
+        raise click.UsageError("Name at least one set of labelled photos.")
+    kept, networks = Cache(cache), None
+    if recipe in _STEPS:
+        from surface_layout.training.network.recipes import NetworkTrainer  # only this needs torch
+
+        hardware = Hardware(given["network_threads"] or jobs, given["device"])
+        networks = NetworkTrainer(given["steps"] or _STEPS[recipe], kept, jobs, hardware)
+
+    if networks and base:
+        model = training.fine_tune(open_model(base), sets, networks)
+    elif networks and recipe == "fast":
+        more = [open_photos(path, skip=cache) for path in given["unlabelled"]]
+        model = training.distil(open_model(given["teacher"] or DEFAULT_MODEL), sets, more, networks)
     else:
-        chosen = RECIPES[recipe]
-        chosen = replace(chosen, network_steps=steps or chosen.network_steps)
-        walls = [open_data_set(path, classes).labelled() for path in facing_only]
-        start = with_scenes(base or "paper", sets, unlabelled, Cache(cache), jobs) if uses_scenes else None
-        model = training.train(sets, chosen, Cache(cache), jobs, base=start, facing_only=walls)
+        uses_scenes = recipe == "similar-scenes"
+        model = training.train(
+            sets,
+            RECIPES[recipe],
+            kept,
+            jobs,
+            facing_only=[open_data_set(path, classes).labelled() for path in given["facing_only"]],
+            base=with_scenes(base or "paper", sets, given["unlabelled"], kept, jobs) if uses_scenes else None,
+            networks=networks,
+            warm_start=open_model(given["warm_start"]) if given["warm_start"] else None,
+        )
     save_model(model, out)
     click.echo(f"Saved {out}. Serve it with: surface-layout serve --models {out}")

@@ -12,7 +12,9 @@ from surface_layout.core.classes import SUBCLASS_NAMES, VERTICAL, Label, MainLab
 from surface_layout.core.horizon import Horizon
 from surface_layout.core.limits import DEFAULT_MAP_SIZE
 from surface_layout.core.resampling import Size, resize, size_within
+from surface_layout.errors import OptionError
 
+NO_TERRAIN = "This model does not know terrain, so it takes neither `terrain` nor `drive_on`. Use default or fast."
 # As bytes, so that the kernel below is vectorised.
 _MAIN_SUPPORT, _MAIN_VERTICAL, _MAIN_SKY = map(np.uint8, MainLabel)
 _SUPPORT, _LEFT, _CENTER, _RIGHT, _POROUS, _SOLID, _SKY = map(np.uint8, Label)
@@ -40,6 +42,8 @@ class Layout:
     superpixels: Ints | None = None  # (h, w)
     segmentations: Ints | None = None  # (k, superpixels)
     scene_prior: Floats | None = None  # like `surfaces`, but coarse: the average of similar scenes
+    terrains: Floats | None = None  # (5, h, w), coarse: the probability of each of TERRAINS, if this is ground
+    furniture: Floats | None = None  # (h, w), coarse: that other support is a furniture top, and not water or stairs
 
     @property
     def horizon_rows(self) -> tuple[float, float] | None:
@@ -69,8 +73,26 @@ class Layout:
     def free_confidence(self, surface: str = "navigable") -> Bytes:
         """The `navigable` or the `support` map at the default size, without the cost of the others."""
         last = {"navigable": Surface.GROUND, "support": Surface.OTHER_SUPPORT}[surface]
-        confidence = resize(self._running_sums[last], self.map_size())
-        return confidence if self.shows_scene else np.zeros_like(confidence)
+        if last not in self._free:
+            confidence = resize(_to_bytes(self.surfaces[: last + 1].sum(axis=0)), self.map_size())
+            self._free[last] = confidence if self.shows_scene else np.zeros_like(confidence)
+        return self._free[last]
+
+    def terrain_map(self, max_size: int | None = None) -> Bytes:
+        """The likeliest terrain's id wherever `navigable` is over a half, and 0 elsewhere."""
+        if self.terrains is None:
+            raise OptionError(NO_TERRAIN)
+        size = self.map_size(max_size)
+        ids, best = np.zeros(size[::-1], np.uint8), np.zeros(size[::-1], np.uint8)
+        for number, plane in enumerate(self.terrains, start=1):
+            confidence = resize(_to_bytes(plane), size)
+            ids = np.maximum(ids, (confidence > best) * np.uint8(number))
+            best = np.maximum(best, confidence)
+        return ids * (resize(self._running_sums[Surface.GROUND], size) > 127)
+
+    @cached_property
+    def _free(self) -> dict[Surface, Bytes]:
+        return {}
 
     @cached_property
     def _running_sums(self) -> list[Bytes]:
@@ -79,8 +101,12 @@ class Layout:
         sums = []
         for plane in self.surfaces[:-1]:
             total += plane
-            sums.append(cast(Bytes, cv2.convertScaleAbs(total, alpha=255)))
+            sums.append(_to_bytes(total))
         return sums
+
+
+def _to_bytes(probability: Floats) -> Bytes:
+    return cast(Bytes, cv2.convertScaleAbs(probability, alpha=255))
 
 
 @kernel

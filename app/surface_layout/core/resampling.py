@@ -4,13 +4,14 @@ import math
 from typing import cast
 
 import cv2
+import numpy as np
 
 from surface_layout.core.arrays import Bytes
 
 Size = tuple[int, int]
 
 
-def size_of(image: Bytes) -> Size:
+def size_of(image: np.ndarray) -> Size:
     return image.shape[1], image.shape[0]
 
 

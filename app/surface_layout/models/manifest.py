@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # format 1 is the same without `predictor`, and its networks lack terrain and furniture
 SEGMENT_COUNTS = (5, 10, 15, 20, 25, 30, 35, 40, 45, 50, 60, 70, 80, 90, 100)
 TABLE_1 = ("location", "colour", "texture", "perspective")
 
@@ -15,7 +15,7 @@ class Parameters(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     cue_families: tuple[str, ...] = TABLE_1
-    working_pixels: int = Field(320 * 240, ge=32 * 32, le=2048 * 2048)
+    working_pixels: int = Field(320 * 240, ge=32 * 32, le=2048 * 2048)  # the only one that a network alone has
     superpixel_scale: float = Field(60, gt=0)
     superpixel_min_size: int = Field(30, ge=1)
     segment_counts: tuple[Annotated[int, Field(ge=1)], ...] = Field(SEGMENT_COUNTS, min_length=1)
@@ -42,7 +42,7 @@ class Manifest(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     format_version: int = FORMAT_VERSION
-    predictor: Literal["segments"] = "segments"
+    predictor: Literal["segments", "network"] = "segments"
     parameters: Parameters
     blend: dict[str, Blend] = Field(default={}, description="By question; one that is left out is Eq. 1 alone.")
     training_data: dict[str, int] = Field(default={}, description="Photos by data set.")

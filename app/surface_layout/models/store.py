@@ -13,6 +13,7 @@ from surface_layout.core.hardware import Hardware
 from surface_layout.errors import ModelError
 from surface_layout.models.manifest import FORMAT_VERSION, Manifest
 from surface_layout.models.model import Model
+from surface_layout.models.network.predictor import NetworkPredictor
 from surface_layout.models.network.session import find_provider
 from surface_layout.models.predictor import Predictor
 from surface_layout.models.segments.predictor import SegmentsPredictor
@@ -22,7 +23,10 @@ MANIFEST, INDEX = "manifest.json", "index"
 _PACKAGE = Path(__file__).parents[1]
 # A wheel holds the shipped models inside the package, and a checkout at its top.
 SHIPPED = _PACKAGE / "model_store" if (_PACKAGE / "model_store").is_dir() else _PACKAGE.parents[1] / "model_store"
-_PREDICTORS: dict[str, Callable[[Model, Hardware], Predictor]] = {"segments": SegmentsPredictor}
+_PREDICTORS: dict[str, Callable[[Model, Hardware], Predictor]] = {
+    "segments": SegmentsPredictor,
+    "network": NetworkPredictor,
+}
 
 
 def find_models(folders: Sequence[Path] = ()) -> dict[str, Path]:
@@ -93,7 +97,7 @@ def save_model(model: Model, folder: Path, *, link_index: bool = False) -> None:
     folder = folder.resolve()
     check_destination(folder)
     folder.parent.mkdir(parents=True, exist_ok=True)
-    manifest = model.manifest.model_copy(update={"checksums": model.checksums})
+    manifest = model.manifest.model_copy(update={"format_version": FORMAT_VERSION, "checksums": model.checksums})
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent) as scratch:
         draft, old = Path(scratch, "new"), Path(scratch, "old")
         draft.mkdir()

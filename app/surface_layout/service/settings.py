@@ -14,6 +14,7 @@ class Settings:
     workers: int = 1
     hardware: Hardware = field(default_factory=Hardware)
     models: tuple[Path, ...] = ()
+    only: tuple[str, ...] = ()
     index: Path | None = None
     queue_size: int = 16
     deadline_s: float = 30.0

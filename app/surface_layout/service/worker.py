@@ -17,7 +17,7 @@ from surface_layout.api.endpoints import respond
 from surface_layout.api.options import LayoutOptions, NavigationOptions
 from surface_layout.api.request import Request
 from surface_layout.core.process import prepare_worker
-from surface_layout.errors import SurfaceLayoutError
+from surface_layout.errors import OptionError, SurfaceLayoutError
 from surface_layout.models.store import find_models, open_model, open_predictor
 from surface_layout.service.messages import HEADER, Job, JobResult, pack, unpack
 from surface_layout.service.settings import Settings
@@ -29,9 +29,12 @@ _PR_SET_PDEATHSIG = 1
 class Worker:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        folders = find_models(settings.models)
+        if unknown := set(settings.only) - folders.keys():
+            raise OptionError(f"--only: there is no model {min(unknown)!r}. Use one of: {', '.join(folders)}.")
         self._predictors = {
-            name: open_predictor(open_model(folder, settings.index), settings.hardware)
-            for name, folder in find_models(settings.models).items()
+            name: open_predictor(open_model(folders[name], settings.index), settings.hardware)
+            for name in settings.only or folders
         }
         # Compiles or loads every kernel, and proves that each model's parts fit together.
         photo = Path(skimage.data.data_dir, "rocket.jpg").read_bytes()

@@ -16,13 +16,14 @@ class Recipe:
     segment_samples: int
     majority: Boosting = Boosting(trees=40, leaves=16, shrinkage=0.6, share=0.4, min_leaf_samples=100)  # noqa: RUF009
     pair_samples: int = 250_000
-    network_steps: int = 6000
 
     def for_share_of_photos(self, share: float) -> "Recipe":
         """Fewer photos support fewer samples and fewer trees."""
         labels = {question: replace(one, trees=round(one.trees * share)) for question, one in self.labels.items()}
         return replace(self, labels=labels, segment_samples=round(self.segment_samples * share * share))
 
+
+FAST = Parameters(cue_families=(), working_pixels=320 * 256)
 
 _LARGE = Boosting(trees=200, leaves=32, depth=6, shrinkage=0.35, share=0.5, min_leaf_samples=100)
 # With a network the trees correct its log odds, and have only the held-out photos to learn from.

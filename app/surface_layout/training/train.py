@@ -1,18 +1,16 @@
 """From labelled photos to a model (Figure 10)."""
 
-import importlib
 from collections.abc import Sequence
 from dataclasses import replace
-from types import ModuleType
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from surface_layout.core.classes import QUESTIONS
 from surface_layout.errors import DataSetError, OptionError
 from surface_layout.models.manifest import Manifest
 from surface_layout.models.model import Model
+from surface_layout.models.network.predictor import NETWORK
 from surface_layout.models.segments.model import (
     BACKBONE,
-    HEAD,
     HOMOGENEITY,
     LABELS,
     MAJORITY,
@@ -23,14 +21,16 @@ from surface_layout.models.segments.model import (
 from surface_layout.models.segments.trees import Trees
 from surface_layout.training.data.datasets import DataSet
 from surface_layout.training.jobs import Arrays, Cache
-from surface_layout.training.recipes import Recipe
+from surface_layout.training.recipes import FAST, Recipe
 from surface_layout.training.trees.blending import fit_blend, sample_pixels
 from surface_layout.training.trees.classifiers import Learner
 from surface_layout.training.trees.samples import collect, joined, sample_pairs, sample_segments
 
+if TYPE_CHECKING:
+    from surface_layout.training.network.recipes import NetworkTrainer
+
 _Model = TypeVar("_Model", bound=Model)
 HELD_OUT_SHARE = 0.1
-FINE_TUNING_STEPS = 400
 _FACING_ONLY_WEIGHT = 0.05  # against all the other sets together, most of whose pixels have no facing
 _PHOTOS_FOR_PAIRS = 250  # of each set: every photo has over a thousand pairs
 
@@ -43,6 +43,8 @@ def train(
     *,
     base: SegmentsModel | None = None,
     facing_only: Sequence[DataSet] = (),
+    networks: "NetworkTrainer | None" = None,
+    warm_start: Model | None = None,
 ) -> SegmentsModel:
     """Each stage learns on photos that the stage which it has to judge has not seen."""
     manifest = Manifest(
@@ -57,9 +59,10 @@ def train(
     if "network" in recipe.parameters.cue_families:
         if sum(len(data.examples) for data in held_out) < 3 or not any(data.examples for data in for_trees):
             raise DataSetError("There are too few photos to train a new network. Fine-tune instead: --from default.")
-        tokens = recipe.parameters.network_tokens
-        backbone, head = _network_recipes().train_network(for_trees, tokens, recipe.network_steps, cache, jobs)
-        model = _with(model, {BACKBONE: backbone, HEAD: head})
+        if warm_start and BACKBONE not in warm_start.files:
+            raise OptionError(f"--warm-start: {warm_start.name} is not a model of the recipe `default`.")
+        assert networks
+        model = _with(model, networks.transformer(for_trees, recipe.parameters.network_tokens, warm_start))
         for_trees, held_out = split_again(held_out)
     elif not any(data.examples for data in for_trees):
         for_trees, held_out = list(sets), []
@@ -124,16 +127,21 @@ def same_label_files(learner: Learner, model: SegmentsModel, recipe: Recipe) -> 
     }
 
 
-def fine_tune(base: Model, sets: Sequence[DataSet], steps: int, cache: Cache, jobs: int) -> Model:
-    """Train the network's head further. The trees stay: they have not seen these photos, so they are not fooled."""
-    if BACKBONE not in base.files:
-        raise OptionError(
-            f"The model {base.name} has no network to fine-tune. Use --from default, or leave --from out."
-        )
-    tokens = base.parameters.network_tokens
-    head = _network_recipes().fine_tune_head(base.files[BACKBONE], base.files[HEAD], sets, tokens, steps, cache, jobs)
+def distil(teacher: Model, sets: Sequence[DataSet], unlabelled: Sequence[DataSet], networks: "NetworkTrainer") -> Model:
+    """A network alone that learns the teacher's answers, on labelled and unlabelled photos."""
+    kept, held_out = split(sets)
+    data = teacher.manifest.training_data | {data.name: len(data.examples) for data in [*sets, *unlabelled]}
+    files = networks.distilled(teacher, [*kept, *unlabelled], held_out, FAST.working_pixels)
+    return Model("untitled", Manifest(predictor="network", parameters=FAST, training_data=data), files)
+
+
+def fine_tune(base: Model, sets: Sequence[DataSet], networks: "NetworkTrainer") -> Model:
+    """Train the network further. Any trees stay: they have not seen these photos, so they are not fooled."""
+    if not base.files.keys() & {BACKBONE, NETWORK}:
+        raise OptionError(f"{base.name} has no network to fine-tune. Use --from default or fast, or leave --from out.")
     data = base.manifest.training_data | {data.name: len(data.examples) for data in sets}
-    return _with(replace(base, manifest=base.manifest.model_copy(update={"training_data": data})), {HEAD: head})
+    manifest = base.manifest.model_copy(update={"training_data": data})
+    return _with(replace(base, manifest=manifest), networks.fine_tuned(base, sets))
 
 
 def split(sets: Sequence[DataSet]) -> tuple[list[DataSet], list[DataSet]]:
@@ -160,7 +168,3 @@ def _weighted(samples: Arrays, factor: float) -> Arrays:
 
 def _with(model: _Model, files: dict[str, bytes]) -> _Model:
     return replace(model, files=model.files | files)
-
-
-def _network_recipes() -> ModuleType:
-    return importlib.import_module("surface_layout.training.network.recipes")  # torch is needed from here on only

@@ -24,7 +24,7 @@ from surface_layout_client.ros.mount import Mount
 # One that is None is not sent, so that the service's own default holds.
 _SERVICE_OPTIONS = {
     **dict.fromkeys(
-        ("model", "seed", "method", "beta", "surface", "rectified", "resolution_m", "free_level", "graded")
+        ("model", "seed", "method", "beta", "surface", "drive_on", "rectified", "resolution_m", "free_level", "graded")
     ),
     "frame_id": "camera_ground",
     "range_max_m": 6.0,

@@ -2,7 +2,10 @@
 
 from typing import Any
 
-from surface_layout.core.arrays import Floats
+import cv2
+import numpy as np
+
+from surface_layout.core.arrays import Bytes, Floats
 from surface_layout.core.hardware import Hardware
 from surface_layout.errors import OptionError
 
@@ -47,3 +50,8 @@ def find_provider(hardware: Hardware) -> tuple[str, dict[str, Any]]:
     if kind == "openvino":
         return providers[kind], {"device_type": which.upper() or "CPU", "num_of_threads": hardware.threads}
     return providers[kind], {"device_id": which} if which else {}
+
+
+def as_tensor(rgb: Bytes) -> Floats:
+    """(1, 3, h, w) with values 0 to 255; the network normalises them itself."""
+    return np.array(cv2.split(rgb), np.float32)[None]

@@ -83,7 +83,7 @@ class Analysis:
 
     def to_pixels(self, likelihoods: Likelihoods) -> Floats:
         """(surfaces, h, w), blended with the network's finer view if there is one."""
-        index, network = self.measured.superpixels.index, self.measured.network
+        index, network = self.measured.superpixels.index, self.measured.network_answers
         by_question = {question: self.model.manifest.blend.get(question, Blend()) for question in ROWS}
         blends = [by_question[question] for question, answers in QUESTIONS.items() for _ in answers]
         own = np.array([[blend.segments] for blend in blends]) * logarithm(likelihoods.answers)
@@ -91,7 +91,7 @@ class Analysis:
             return to_surfaces(normalise_answers(np.exp(own))).astype(np.float32).take(index, axis=1)
         own += np.array([[blend.uncorrected] for blend in blends]) * logarithm(likelihoods.uncorrected)
         pixels = own.astype(np.float32).take(index, axis=1)
-        for plane, seen, blend in zip(pixels, network.answers, blends, strict=True):
+        for plane, seen, blend in zip(pixels, network, blends, strict=True):
             plane += np.float32(blend.network) * seen
         # The floor keeps products of answers out of the subnormal range, where arithmetic is slow.
         return to_surfaces(normalise_answers(np.exp(pixels.clip(-25, 25, out=pixels), out=pixels)))

@@ -2,14 +2,18 @@
 
 from dataclasses import dataclass
 
-from surface_layout.core.arrays import Bytes
+import cv2
+import numpy as np
+
+from surface_layout.core.arrays import Bytes, Floats
+from surface_layout.core.classes import to_answers
 from surface_layout.core.horizon import Horizon
-from surface_layout.core.resampling import resize, size_of, size_with_area
+from surface_layout.core.resampling import Size, resize, size_of, size_with_area
 from surface_layout.core.stopwatch import Stopwatch
 from surface_layout.geometry.horizon import estimate_horizon
 from surface_layout.geometry.lines import Lines, find_lines
 from surface_layout.geometry.vanishing import VanishingPoints, find_vanishing_points
-from surface_layout.models.network.transformer import NetworkOutput
+from surface_layout.models.network.outputs import NetworkOutput
 from surface_layout.models.prior import Prior
 from surface_layout.models.segments.model import SegmentsModel
 from surface_layout.models.segments.placement import Placement
@@ -26,6 +30,7 @@ class Measurements:
     horizon: Horizon | None
     network: NetworkOutput | None
     prior: Prior | None
+    network_answers: Floats | None  # (answers, h, w), like `rgb`: the log probability of each, given its question
 
 
 def measure(rgb: Bytes, model: SegmentsModel, watch: Stopwatch) -> Measurements:
@@ -34,16 +39,26 @@ def measure(rgb: Bytes, model: SegmentsModel, watch: Stopwatch) -> Measurements:
     superpixels = find_superpixels(working, parameters.superpixel_scale, parameters.superpixel_min_size)
     placement = Placement(superpixels)
     watch.lap("superpixels")
-    seen = None
+    output = answers = None
     if network:
-        seen = network(rgb).resized(size_of(working))
+        output = network(rgb)
+        answers = _log_answers(output.surfaces, size_of(working))
         watch.lap("network")
     lines = find_lines(rgb)
     points = find_vanishing_points(lines)
-    horizon = estimate_horizon(points, seen.horizon if seen else None)
+    horizon = estimate_horizon(points, output.horizon if output else None)
     watch.lap("lines")
     prior = None
     if model.scenes:
         prior = model.scenes.prior(working, parameters.scene_matches)
         watch.lap("similar_scenes")
-    return Measurements(working, superpixels, placement, lines, points, horizon, seen, prior)
+    return Measurements(working, superpixels, placement, lines, points, horizon, output, prior, answers)
+
+
+def _log_answers(surfaces: Floats, size: Size) -> Floats:
+    """Logarithms are interpolated, not probabilities: that keeps edges sharp."""
+    coarse = np.log(to_answers(surfaces))
+    answers = np.empty((len(coarse), size[1], size[0]), np.float32)
+    for plane, resized in zip(coarse, answers, strict=True):
+        cv2.resize(plane, size, resized)
+    return answers

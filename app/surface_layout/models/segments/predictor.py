@@ -35,5 +35,7 @@ class SegmentsPredictor(Predictor):
             superpixels=measured.superpixels.index,
             segmentations=likelihoods.segmentations,
             scene_prior=measured.prior.surfaces if measured.prior else None,
+            terrains=measured.network.terrain if measured.network else None,
+            furniture=measured.network.furniture if measured.network else None,
         )
         return layout, measured.rgb

@@ -26,8 +26,8 @@ class ClassMapping:
     by_colour: bool = False
 
     @classmethod
-    def identity(cls) -> "ClassMapping":
-        return cls({code: code for code in range(codes.COUNT)})
+    def identity(cls, count: int) -> "ClassMapping":
+        return cls({code: code for code in range(count)})
 
     @classmethod
     def read(cls, path: Path) -> "ClassMapping":

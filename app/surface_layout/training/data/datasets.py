@@ -14,9 +14,10 @@ from PIL import Image, ImageOps
 from scipy.io import loadmat
 from scipy.io.matlab import MatReadError
 
+from surface_layout.bulk.sources import find_sources
 from surface_layout.core.arrays import Bytes
 from surface_layout.core.photo import SUFFIXES, Photo, read_photo
-from surface_layout.core.resampling import Size
+from surface_layout.core.resampling import Size, size_of
 from surface_layout.errors import DataSetError, PhotoError
 from surface_layout.geometry.camera import Camera, Pose
 from surface_layout.geometry.lens import Lens
@@ -37,6 +38,9 @@ class Example:
     mapping: ClassMapping | None = None
     horizon: tuple[float, ...] | None = None  # rows at the left and right edge
     calibration: tuple[float, ...] | None = None  # in the order of _CAMERA_COLUMNS
+    terrain: Path | None = None
+    indoor: bool = False  # without a terrain image, all ground is floor
+    furnished: bool = False  # support that cannot be driven on is furniture tops, and not water or stairs
 
     @property
     def name(self) -> str:
@@ -45,7 +49,8 @@ class Example:
     @cached_property
     def fingerprint(self) -> str:
         """Changes whenever the photo or its truth does; keys the cache and seeds the sampling."""
-        content = (self.photo_path.read_bytes(), self._label_bytes(), repr((self.mapping, self.horizon)).encode())
+        files = (self.photo_path, self.labels, self.terrain)
+        content = (*map(_bytes_of, files), repr((self.mapping, self.horizon, self.indoor, self.furnished)).encode())
         return hashlib.sha256(b"".join(content)).hexdigest()[:24]
 
     @property
@@ -72,16 +77,31 @@ class Example:
         if self.labels is None:
             return photo, np.zeros(photo.size[::-1], np.uint8)
         where = self.labels if isinstance(self.labels, Path) else f"{PAPER_FILE}, entry {self.name}"
-        try:
-            mask = ImageOps.exif_transpose(Image.open(io.BytesIO(self._label_bytes())))
-        except OSError as error:
-            raise DataSetError(f"{where} is not a readable image. Save it again as PNG.") from error
-        if mask.size != photo.size:
-            raise DataSetError(f"{where} is {mask.size}, but its upright photo is {photo.size}. They must match.")
-        return photo, (self.mapping or ClassMapping.identity()).apply(mask, str(where))
+        return photo, _read_codes(
+            self.labels, str(where), photo.size, self.mapping or ClassMapping.identity(codes.COUNT)
+        )
 
-    def _label_bytes(self) -> bytes:
-        return self.labels.read_bytes() if isinstance(self.labels, Path) else self.labels or b""
+    def load_terrain(self, labels: Bytes) -> Bytes:
+        """The terrain codes that go with these label codes."""
+        is_ground = labels == codes.GROUND
+        if self.terrain is None:
+            return is_ground * np.uint8(codes.FLOOR if self.indoor else 0)
+        mapping = ClassMapping.identity(len(codes.TERRAIN_ALLOWS))
+        return is_ground * _read_codes(self.terrain, str(self.terrain), size_of(labels), mapping)
+
+
+def _bytes_of(file: Path | bytes | None) -> bytes:
+    return file.read_bytes() if isinstance(file, Path) else file or b""
+
+
+def _read_codes(file: Path | bytes, where: str, size: Size, mapping: ClassMapping) -> Bytes:
+    try:
+        mask = ImageOps.exif_transpose(Image.open(io.BytesIO(_bytes_of(file))))
+    except OSError as error:
+        raise DataSetError(f"{where} is not a readable image. Save it again as PNG.") from error
+    if mask.size != size:
+        raise DataSetError(f"{where} is {mask.size}, but its upright photo is {size}. They must match.")
+    return mapping.apply(mask, where)
 
 
 @dataclass(frozen=True)
@@ -94,6 +114,9 @@ class DataSet:
         if not examples:
             raise DataSetError(f"{self.name} has no labels. Put labels/NAME.png beside images/NAME.jpg.")
         return replace(self, examples=examples)
+
+    def indoors(self, *, furnished: bool) -> "DataSet":
+        return replace(self, examples=tuple(replace(one, indoor=True, furnished=furnished) for one in self.examples))
 
     def split(self, held_out_share: float) -> tuple["DataSet", "DataSet"]:
         """The photos to learn from, and those held out."""
@@ -110,6 +133,12 @@ def open_data_set(path: Path, mapping_file: Path | None = None) -> DataSet:
     else:
         examples = _folder_examples(path, mapping_file)
     return DataSet(f"{path.parent.name}/{path.name}", tuple(examples))
+
+
+def open_photos(path: Path, skip: Path) -> DataSet:
+    """Unlabelled photos, at any depth."""
+    photos = [source.path.resolve() for source in find_sources([path], skip) if not source.is_video]
+    return DataSet(path.resolve().name, tuple(Example(photo, None) for photo in photos))
 
 
 def _files_by_name(folder: Path, suffixes: frozenset[str]) -> dict[str, Path]:
@@ -131,10 +160,12 @@ def _folder_examples(folder: Path, mapping_file: Path | None) -> list[Example]:
     if (folder / MAPPING_FILE).is_file():
         mapping_file = folder / MAPPING_FILE
     mapping = ClassMapping.read(mapping_file) if mapping_file else None
+    terrains = _files_by_name(folder / "terrain", frozenset({".png"}))
     horizons = _read_table(folder / "horizon.csv", ("y_left", "y_right"), photos)
     cameras = _read_table(folder / "cameras.csv", _CAMERA_COLUMNS, photos)
     return [
-        Example(path, labels.get(name), mapping, horizons.get(name), cameras.get(name)) for name, path in photos.items()
+        Example(path, labels.get(name), mapping, horizons.get(name), cameras.get(name), terrains.get(name))
+        for name, path in photos.items()
     ]
 
 

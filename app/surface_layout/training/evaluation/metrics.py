@@ -9,7 +9,7 @@ import numpy as np
 
 from surface_layout.core.arrays import Bytes, Floats
 from surface_layout.core.classes import MAIN_NAMES, QUESTIONS, SUBCLASS_NAMES, VERTICAL, MainLabel
-from surface_layout.core.layout import Maps
+from surface_layout.core.layout import Layout, Maps
 from surface_layout.core.limits import FREE_LEVEL
 from surface_layout.core.resampling import resize_labels
 from surface_layout.navigation.contours import threshold
@@ -45,14 +45,29 @@ def tally(maps: Maps, labels: Bytes) -> Tally:
         return np.bincount(truth * count + predicted, minlength=codes.COUNT * count).reshape(-1, count) / truth.size
 
     main, subclasses = maps.main.ravel() - MainLabel.SUPPORT, stack(SUBCLASS_NAMES)
-    labelled = truth != codes.UNLABELLED
+    labelled = _MAIN_OF.sum(axis=0)[truth] > 0
     confidence = np.maximum.reduce([maps.confidence[name].ravel() for name in MAIN_NAMES])[labelled] / 255
     bins = np.minimum((confidence * CONFIDENCE_BINS).astype(int), CONFIDENCE_BINS - 1)
     columns = (None, confidence, _MAIN_OF[main, truth][labelled])
+    safe = by_code(maps.confidence["navigable"].ravel() >= SAFE, 2)
+    other = safe[codes.OTHER_SUPPORT]
     return {
         **confusions(by_code, main, subclasses),
-        "safe": by_code(maps.confidence["navigable"].ravel() >= SAFE, 2),
+        "safe": safe,
+        "other_support_free": np.array([other[1] / other.sum(), 1]) if other.any() else np.zeros(2),
         "reliability": np.array([np.bincount(bins, column, CONFIDENCE_BINS) for column in columns]) / truth.size,
+    }
+
+
+def tally_terrain(layout: Layout, truth: Bytes) -> Tally:
+    """Of the pixels that have a terrain code and that the model calls ground: the share that is right, and all."""
+    if layout.terrains is None:
+        return {"terrain": np.zeros(2)}
+    found, truth = layout.terrain_map(), resize_labels(truth, layout.map_size())
+    counted = (found > 0) & (truth > 0)
+    return {
+        "terrain": np.array([codes.TERRAIN_ALLOWS[truth[counted], found[counted] - 1].sum(), counted.sum()])
+        / found.size
     }
 
 
@@ -82,6 +97,8 @@ def metrics(total: Tally) -> dict[str, float]:
     fractions = {
         "safe_precision": (safe[codes.GROUND, 1], safe[1:, 1].sum() if safe[codes.GROUND].any() else 0),
         "safe_recall": (safe[codes.GROUND, 1], safe[codes.GROUND].sum()),
+        "not_navigable_called_free": tuple(total["other_support_free"]),
+        "terrain": tuple(total["terrain"]),
         "calibration_error": (np.abs(confidence - right).sum(), share.sum()),
         "horizon_auc": tuple(total["horizon"]),
         "range_error_cm": (np.searchsorted(errors, errors[-1] / 2) / 1000, float(errors[-1] > 0)),

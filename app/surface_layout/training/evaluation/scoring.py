@@ -5,6 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from surface_layout.api.options import Options
 from surface_layout.api.request import Request
 from surface_layout.bulk.parallel import in_parallel
@@ -12,7 +14,7 @@ from surface_layout.core.arrays import Bytes
 from surface_layout.core.photo import Photo
 from surface_layout.models.model import Model
 from surface_layout.training.data.datasets import DataSet, Example
-from surface_layout.training.evaluation.metrics import Tallies, Tally, tally, tally_horizon
+from surface_layout.training.evaluation.metrics import Tallies, Tally, tally, tally_horizon, tally_terrain
 from surface_layout.training.evaluation.ranges import tally_ranges
 from surface_layout.training.jobs import predictor_in_worker, shared_with_workers
 
@@ -33,7 +35,8 @@ def _score(folder: Path, options: Options, change: Change | None, example: Examp
     photo, labels = change(*example.load()) if change else example.load()
     layout = Request(predictor_in_worker(folder), photo).layout(options)
     horizon = tally_horizon(layout.horizon_rows, example.horizon, photo.size[1])
-    return tally(layout.maps(), labels) | horizon | tally_ranges(layout, labels, example.camera(photo.size))
+    terrain = tally_terrain(layout, np.zeros_like(labels) if change else example.load_terrain(labels))
+    return tally(layout.maps(), labels) | horizon | terrain | tally_ranges(layout, labels, example.camera(photo.size))
 
 
 def format_report(name: str, report: dict[str, Any]) -> str:

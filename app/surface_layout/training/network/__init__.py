@@ -1,1 +1,1 @@
-"""Training and export of the network cue. The only code that needs torch."""
+"""Training and export of the networks. The only code that needs torch."""

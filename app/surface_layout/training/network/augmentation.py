@@ -1,109 +1,75 @@
-"""Random views of a labelled photo: what another camera, mount or light would have recorded."""
+"""Random views of a training photo: another camera, other things on the ground, another light."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from surface_layout.core.arrays import Bytes, Floats
-from surface_layout.core.resampling import Size, resize, resize_labels, size_of, size_within
-from surface_layout.geometry.horizon import estimate_horizon
-from surface_layout.geometry.lines import find_lines
-from surface_layout.geometry.vanishing import find_vanishing_points
-from surface_layout.models.network.transformer import DETAIL, SCORE_STRIDE
-from surface_layout.training.data import codes
-from surface_layout.training.data.datasets import Example
-from surface_layout.training.data.facing import label_facing
+from surface_layout.core.classes import Surface
+from surface_layout.core.resampling import Size, size_of
+from surface_layout.training.network import clutter, lighting
+from surface_layout.training.network.samples import Sample
+from surface_layout.training.network.viewpoints import random_viewpoint
 
-_SURE_HORIZON = 0.025
-
-
-@dataclass(frozen=True)
-class Source:
-    """A training photo as kept in memory."""
-
-    rgb: Bytes
-    labels: Bytes
-    horizon: Floats | None  # (2, 3): two points on it, homogeneous, in centred coordinates
+_MIRRORED = [{Surface.LEFT: Surface.RIGHT, Surface.RIGHT: Surface.LEFT}.get(one, one) for one in Surface]
+_SOLID = np.uint8(255) * (np.arange(len(Surface)) == Surface.SOLID)
 
 
 @dataclass(frozen=True)
 class View:
-    rgb: Bytes  # DETAIL pixels per token
-    labels: Bytes  # one per class score
-    below_horizon: Floats  # one per token; NaN where the horizon is not known
+    """The targets have the sizes of the network's outputs."""
+
+    rgb: Bytes
+    surfaces: Bytes  # at 1/2 of the view's size
+    kinds: Bytes  # at 1/4
+    below_horizon: Floats  # at 1/16; NaN where the horizon is not known
 
 
-def prepare(example: Example) -> Source:
-    """Load a photo, and fill in facing and horizon from vanishing points where its labels lack them."""
-    photo, labels = example.load()
-    rgb = resize(photo.rgb, size_within(size_of(photo.rgb), 448))
-    labels = label_facing(photo.rgb, resize_labels(labels, size_of(rgb)))
-    width, height = photo.size
-    x = np.array([-0.5, 0.5]) * width / max(photo.size)
-    if example.horizon:
-        y = (np.array(example.horizon) - height / 2) / max(photo.size)
-    else:
-        found = estimate_horizon(find_vanishing_points(find_lines(photo.rgb)))
-        if found is None or found.spread > _SURE_HORIZON:
-            return Source(rgb, labels, None)
-        y = np.asarray(found.at(x))
-    return Source(rgb, labels, np.column_stack([x, y, np.ones(2)]))
+def random_view(draw: Callable[[], Sample], size: Size, rng: np.random.Generator) -> View:
+    """`draw` gives a random photo: first the one to view, then any that lend an object."""
+    sample = draw()
+    half, quarter, sixteenth = ((size[0] // stride, size[1] // stride) for stride in (2, 4, 16))
+    viewpoint = random_viewpoint(_ground(sample.surfaces[::2, ::2]) > 0.5, sample.horizon, half, rng)
+
+    def warp(image: Bytes, to: Size, border: int) -> Bytes:
+        x, y = (
+            cv2.resize(centred * max(size_of(image)) + (side - 1) / 2, to)
+            for centred, side in zip((viewpoint.x, viewpoint.y), size_of(image), strict=True)
+        )
+        return np.asarray(cv2.remap(image, x, y, cv2.INTER_LINEAR, None, border))
+
+    rgb = warp(sample.rgb, size, cv2.BORDER_REPLICATE)
+    surfaces, kinds = warp(sample.surfaces, half, cv2.BORDER_CONSTANT), warp(sample.kinds, quarter, cv2.BORDER_CONSTANT)
+    if viewpoint.mirrored:
+        surfaces[...] = surfaces[..., _MIRRORED]
+
+    ground = _ground(surfaces)
+    places = np.flatnonzero(ground > 0.9)
+    if len(places) > 0.04 * ground.size:
+        for _ in range(rng.choice(4, p=[0.66, 0.17, 0.1, 0.07])):
+            spot = 2.0 * np.array(divmod(rng.choice(places), half[0])[::-1])
+            is_cable = rng.random() < 0.2
+            layer = clutter.cable(spot, size, rng) if is_cable else clutter.pasted_object(draw(), spot, size, rng)
+            if layer:
+                colours, opacity = layer
+                if is_cable:
+                    opacity = opacity * (cv2.resize(ground, size) > 0.5)
+                rgb = lighting.mix(rgb, colours, opacity / np.float32(255))
+                # A little wider than it is drawn, or a thin thing would be lost among the ground around it.
+                surfaces[cv2.resize(opacity, half, interpolation=cv2.INTER_AREA) > 40] = _SOLID
+                kinds[cv2.resize(opacity, quarter, interpolation=cv2.INTER_AREA) > 100] = 0
+        ground = _ground(surfaces)
+        if rng.random() < 0.18:
+            rgb = lighting.with_gloss(rgb, ground, rng)
+    if rng.random() < 0.25:
+        rgb = lighting.with_shadow_or_glare(rgb, ground, rng)
+    below = np.asarray(cv2.resize(viewpoint.below_horizon, sixteenth), np.float32)
+    return View(lighting.through_another_sensor(rgb, rng), surfaces, kinds, below)
 
 
-def random_view(source: Source, grid: Size, rng: np.random.Generator) -> View:
-    mirrored = rng.random() < 0.5
-    to_source = _random_viewpoint(size_of(source.rgb), grid, rng) @ np.diag([-1.0 if mirrored else 1.0, 1, 1])
-
-    def warp(image: Bytes, pixels_per_token: int, method: int, border: int) -> Bytes:
-        size = grid[0] * pixels_per_token, grid[1] * pixels_per_token
-        matrix = np.linalg.inv(_to_centred(size_of(image))) @ to_source @ _to_centred(size)
-        return np.asarray(cv2.warpPerspective(image, matrix, size, None, method | cv2.WARP_INVERSE_MAP, border))
-
-    rgb = warp(source.rgb, DETAIL, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE)
-    labels = warp(source.labels, DETAIL // SCORE_STRIDE, cv2.INTER_NEAREST, cv2.BORDER_CONSTANT)
-    below = np.full(grid[::-1], np.nan, np.float32)
-    if source.horizon is not None:
-        a, b, c = np.cross(*source.horizon) @ to_source @ _to_centred(grid)
-        rows, columns = np.indices(grid[::-1])
-        below = ((a * columns + b * rows + c) / b / max(grid)).astype(np.float32)
-    return View(_random_look(rgb, rng), codes.MIRRORED[labels] if mirrored else labels, below)
-
-
-def _to_centred(size: Size) -> Floats:
-    side = max(size)
-    return np.array([[1, 0, (1 - size[0]) / 2], [0, 1, (1 - size[1]) / 2], [0, 0, side]]) / side
-
-
-def _random_viewpoint(size: Size, grid: Size, rng: np.random.Generator) -> Floats:
-    """A homography from the view's centred coordinates to the source's: crop, roll and pitch."""
-    source, view = np.array(size) / max(size), np.array(grid) / max(grid)
-    view_scale = np.array([1.0, np.exp(rng.normal(0, 0.08))])
-    zoom = rng.uniform(0.5, 0.8) if rng.random() < 0.2 else rng.uniform(0.8, 1.05)
-    view_scale *= zoom * np.min(source / (view * view_scale))
-    shift = np.abs(source - view * view_scale) / 2 * rng.uniform(-1, 1, 2)
-    crop = np.array([[view_scale[0], 0, shift[0]], [0, view_scale[1], shift[1]], [0, 0, 1]])
-    roll, keystone = (rng.normal(0, 0.07), rng.normal(0, 0.15)) if rng.random() < 0.5 else (0.0, 0.0)
-    cos, sin = np.cos(roll), np.sin(roll)
-    return np.asarray(crop @ np.array([[cos, -sin, 0], [sin, cos, 0], [0, keystone, 1]]))
-
-
-def _random_look(rgb: Bytes, rng: np.random.Generator) -> Bytes:
-    pixels = rgb.astype(np.float32) / 255
-    if rng.random() < 0.7:
-        saturation = 0.0 if rng.random() < 0.15 else rng.uniform(0.6, 1.3)
-        mixing = saturation * np.eye(3) + (1 - saturation) * np.array([0.299, 0.587, 0.114])
-        gain = np.exp(rng.uniform(-0.55, 0.25) + rng.normal(0, 0.05 if saturation else 0, (3, 1)))
-        pixels = np.asarray(cv2.transform(pixels, gain * mixing)).clip(0, 1) ** float(np.exp(rng.normal(0, 0.2)))
-    if rng.random() < 0.15:
-        streak = np.zeros((7, 7), np.float32)
-        dx, dy = (int(step) for step in rng.integers(-3, 4, 2))
-        cv2.line(streak, (3 - dx, 3 - dy), (3 + dx, 3 + dy), (1.0,))
-        pixels = np.asarray(cv2.filter2D(pixels, -1, streak / streak.sum()))
-    if rng.random() < 0.1:
-        pixels = pixels + rng.uniform(0, 0.04) * rng.standard_normal(pixels.shape, np.float32)
-    rgb = (pixels.clip(0, 1) * 255 + 0.5).astype(np.uint8)
-    if rng.random() < 0.15:
-        jpeg = cv2.imencode(".jpg", rgb, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(20, 70))])[1]
-        rgb = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
-    return rgb
+def _ground(surfaces: Bytes) -> Floats:
+    """From 0 to 1. An unlabelled pixel allows ground, but it allows solid as much."""
+    lead = cv2.subtract(cv2.extractChannel(surfaces, Surface.GROUND), cv2.extractChannel(surfaces, Surface.SOLID))
+    return np.asarray(lead, np.float32) / 255

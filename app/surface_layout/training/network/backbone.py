@@ -21,6 +21,14 @@ def normalise(pixels: Tensor) -> Tensor:
     return (pixels - mean) / deviation
 
 
+def attend(qkv: Tensor, width: int, heads: int) -> Tensor:
+    """Written out: on a CPU this is quicker than torch's fused attention, and it exports to fewer operators."""
+    batch = qkv.shape[0]
+    query, key, value = qkv.reshape(batch, -1, 3 * heads, width // heads).transpose(1, 2).split(heads, dim=1)
+    attended = (query @ key.transpose(2, 3) * (width // heads) ** -0.5).softmax(dim=-1) @ value
+    return attended.transpose(1, 2).reshape(batch, -1, width)
+
+
 class Block(nn.Module):
     def __init__(self) -> None:
         super().__init__()
@@ -30,14 +38,7 @@ class Block(nn.Module):
         self.gain1, self.gain2 = nn.Parameter(torch.ones(WIDTH)), nn.Parameter(torch.ones(WIDTH))
 
     def forward(self, tokens: Tensor) -> Tensor:
-        batch = tokens.shape[0]
-        qkv = self.qkv(self.norm1(tokens)).reshape(batch, -1, 3 * HEADS, WIDTH // HEADS).transpose(1, 2)
-        query, key, value = qkv.split(HEADS, dim=1)
-        if self.training:
-            attended = functional.scaled_dot_product_attention(query, key, value)
-        else:  # the same, in the form that exports to the fewest operators
-            attended = (query @ key.transpose(2, 3) * (WIDTH // HEADS) ** -0.5).softmax(dim=-1) @ value
-        tokens = tokens + self.gain1 * self.mix(attended.transpose(1, 2).reshape(batch, -1, WIDTH))
+        tokens = tokens + self.gain1 * self.mix(attend(self.qkv(self.norm1(tokens)), WIDTH, HEADS))
         hidden = functional.gelu(self.fc1(self.norm2(tokens)))
         return torch.add(tokens, self.gain2 * self.fc2(hidden))
 
@@ -79,7 +80,7 @@ def pretrained_backbone() -> Backbone:
             state[f"{ours}.gain{n}"] = source[f"{theirs}.layer_scale{n}.lambda1"]
             layers[f"{ours}.norm{n}"] = f"{theirs}.norm{n}"
         layers[f"{ours}.mix"] = f"{theirs}.attention.output.dense"
-        layers[f"{ours}.widen"], layers[f"{ours}.narrow"] = f"{theirs}.mlp.fc1", f"{theirs}.mlp.fc2"
+        layers[f"{ours}.fc1"], layers[f"{ours}.fc2"] = f"{theirs}.mlp.fc1", f"{theirs}.mlp.fc2"
         for part in ("weight", "bias"):
             parts = [source[f"{theirs}.attention.attention.{name}.{part}"] for name in ("query", "key", "value")]
             state[f"{ours}.qkv.{part}"] = torch.cat(parts)

@@ -1,7 +1,8 @@
-"""The training loop of the network: resumable, and the same for a new network and for fine-tuning."""
+"""The training loop of every network. It can be stopped and resumed."""
 
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,83 +11,60 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from surface_layout.core.classes import QUESTIONS
 from surface_layout.core.files import atomic_file
-from surface_layout.core.resampling import Size, size_with_area
-from surface_layout.models.network.transformer import DETAIL, PATCH, to_input
-from surface_layout.training.data import codes
-from surface_layout.training.network.augmentation import Source, View, random_view
-from surface_layout.training.network.head import Head
+from surface_layout.core.resampling import size_with_area
+from surface_layout.training.network.augmentation import View, random_view
+from surface_layout.training.network.losses import total_loss
+from surface_layout.training.network.samples import Sample
 
-BATCH = 8
-_SHAPES, _SHAPE_CHANCES = ((4, 3), (1, 1), (3, 4), (16, 9), (5, 2)), (0.5, 0.25, 0.1, 0.12, 0.03)
-_FULL_SIZE_FROM = 0.8  # until this share of the steps, views have two thirds of the tokens, for speed
+_SHAPES, _SHAPE_CHANCES = ((4, 3), (1, 1), (3, 4), (16, 9), (3, 1)), (0.55, 0.17, 0.08, 0.14, 0.06)
+_FULL_SIZE_FROM = 0.8  # until this share of the steps, views have 0.6 of the pixels, for speed
 _SAVE_EVERY_S = 90
 
-_MAIN_ALLOWS = np.array([np.isin(np.arange(codes.ALLOWS.shape[1]), group) for group in QUESTIONS["main"].values()])
-_ALLOWS = torch.from_numpy(codes.ALLOWS).float()
-_ALLOWS_MAIN = torch.from_numpy(codes.ALLOWS @ _MAIN_ALLOWS.T @ _MAIN_ALLOWS).float()
 
-
-def class_loss(scores: Tensor, labels: Tensor) -> Tensor:
-    """Minus the log of the probability of all classes that a label allows; main classes count extra."""
-    probability = scores.float().permute(0, 2, 3, 1).softmax(dim=-1)
-    loss = -((probability * _ALLOWS[labels]).sum(dim=-1) + 1e-6).log()
-    loss = loss - ((probability * _ALLOWS_MAIN[labels]).sum(dim=-1) + 1e-6).log()
-    return loss.mean()
-
-
-def horizon_loss(predicted: Tensor, below: Tensor) -> Tensor:
-    """Laplace likelihood, so that the network also learns how sure it is."""
-    error = (predicted[:, 0] - below.nan_to_num()).abs()
-    return ((error * (-predicted[:, 1]).exp() + predicted[:, 1] + 5) * below.isfinite()).mean()
+@dataclass(frozen=True)
+class Schedule:
+    steps: int
+    batch: int
+    pixels: int  # of a view at full size
+    cell: int  # a view's sides are multiples of this
+    from_teacher: bool = False
 
 
 def fit(
-    features: Callable[[Tensor], Tensor],
-    head: Head,
+    network: Callable[[Tensor], dict[str, Tensor]],
     rates: Sequence[tuple[nn.Module, float]],
-    sets: Sequence[Sequence[Source]],
-    *,
-    steps: int,
-    tokens: int,
+    sets: Sequence[Sequence[Sample]],
+    schedule: Schedule,
+    device: torch.device,
     checkpoint: Path,
 ) -> None:
     """Train the modules in `rates`, each at its learning rate, going on from `checkpoint` if it exists."""
     trained = nn.ModuleList(module for module, _ in rates).train().requires_grad_(True)
     groups: list[dict[str, Any]] = [{"params": list(module.parameters()), "lr": rate} for module, rate in rates]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0.02, fused=True)
-    first = 0
+    first, steps = 0, schedule.steps
     if checkpoint.exists():
-        saved = torch.load(checkpoint, weights_only=True)
+        saved = torch.load(checkpoint, device, weights_only=True)
         trained.load_state_dict(saved["modules"])
         optimiser.load_state_dict(saved["optimiser"])
         first = saved["step"]
 
-    # A small set is drawn more often than its size says, so that a large one does not drown it.
-    chances = np.cbrt([len(sources) for sources in sets])
-    fast_bfloat16 = torch.cpu._is_avx512_bf16_supported()
     saved_at, mean_loss = time.monotonic(), 0.0
     progress = tqdm(range(first, steps), "network", steps, initial=first, mininterval=2)
     for step in progress:
-        rng = np.random.default_rng(step)
-        shape = _SHAPES[rng.choice(len(_SHAPES), p=_SHAPE_CHANCES)]
-        grid = size_with_area(shape, tokens * (1 if step >= _FULL_SIZE_FROM * steps else 2 / 3), shortest=4)
-        drawn = [sets[i] for i in rng.choice(len(sets), BATCH, p=chances / chances.sum())]
-        views = [random_view(sources[int(rng.integers(len(sources)))], grid, rng) for sources in drawn]
-        photo, detail, labels, below = _stack(views, grid)
-
-        with torch.autocast("cpu", torch.bfloat16, enabled=fast_bfloat16):
-            scores, horizon = head(features(photo), detail)
-        loss = class_loss(scores, labels) + 0.1 * horizon_loss(horizon, below)
+        batch = _stack(_draw_views(sets, schedule, step), device)
+        with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
+            outputs = network(batch["rgb"].float())
+        loss = total_loss(outputs, batch, from_teacher=schedule.from_teacher)
         optimiser.zero_grad()
         torch.autograd.backward(loss)
-        nn.utils.clip_grad_norm_(trained.parameters(), 2.0)
+        nn.utils.clip_grad_norm_(trained.parameters(), 2.0, foreach=True)
         for group, (_, rate) in zip(optimiser.param_groups, rates, strict=True):
-            group["lr"] = rate * min((step + 1) / (0.04 * steps + 1), 1 - step / steps)
+            group["lr"] = rate * min((step + 1) / (min(0.04 * steps, 200) + 1), 1 - step / steps)
         optimiser.step()
 
-        mean_loss += (loss.item() - mean_loss) / min(step - first + 1, 100)
+        mean_loss += (loss.item() - mean_loss) / min(step - first + 1, 200)
         progress.set_postfix(loss=f"{mean_loss:.3f}", refresh=False)
         if time.monotonic() - saved_at > _SAVE_EVERY_S or step == steps - 1:
             with atomic_file(checkpoint) as file:
@@ -95,12 +73,32 @@ def fit(
             saved_at = time.monotonic()
 
 
-def _stack(views: Sequence[View], grid: Size) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    photo, detail = (
-        torch.from_numpy(np.concatenate([to_input(view.rgb, grid, pixels) for view in views])).contiguous(
-            memory_format=torch.channels_last
-        )
-        for pixels in (PATCH, DETAIL)
-    )
-    labels = torch.from_numpy(np.stack([view.labels for view in views])).long()
-    return photo, detail, labels, torch.from_numpy(np.stack([view.below_horizon for view in views]))
+def _has_bfloat16(device: torch.device) -> bool:
+    """Where it is only emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def _draw_views(sets: Sequence[Sequence[Sample]], schedule: Schedule, step: int) -> list[View]:
+    rng = np.random.default_rng(step)
+    # A small set is drawn more often than its size says, so that a large one does not drown it.
+    chances = np.sqrt([len(samples) for samples in sets])
+
+    def draw() -> Sample:
+        samples = sets[rng.choice(len(sets), p=chances / chances.sum())]
+        return samples[int(rng.integers(len(samples)))]
+
+    pixels = schedule.pixels * (1 if step >= _FULL_SIZE_FROM * schedule.steps else 0.6)
+    columns, rows = size_with_area(_SHAPES[rng.choice(len(_SHAPES), p=_SHAPE_CHANCES)], pixels / schedule.cell**2, 4)
+    return [random_view(draw, (columns * schedule.cell, rows * schedule.cell), rng) for _ in range(schedule.batch)]
+
+
+def _stack(views: Sequence[View], device: torch.device) -> dict[str, Tensor]:
+    batch = {
+        name: torch.from_numpy(np.stack([vars(view)[name] for view in views])).to(device) for name in vars(views[0])
+    }
+    batch["rgb"] = batch["rgb"].permute(0, 3, 1, 2)  # stays channels-last in memory, which convolutions prefer
+    for name in ("surfaces", "kinds"):
+        batch[name] = batch[name].permute(0, 3, 1, 2).contiguous()
+    return batch

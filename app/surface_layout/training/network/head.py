@@ -1,17 +1,13 @@
 """From the backbone's coarse features and the photo's fine detail to class scores and a horizon."""
 
-import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from surface_layout.core.classes import Surface
 from surface_layout.training.network.backbone import TAPS, WIDTH, normalise
+from surface_layout.training.network.outputs import KINDS, enlarge, named_outputs
 
 _CONTEXT = 160
-
-
-def _double(maps: Tensor) -> Tensor:
-    return functional.interpolate(maps, scale_factor=2.0, mode="bilinear")
 
 
 class Head(nn.Module):
@@ -33,11 +29,11 @@ class Head(nn.Module):
         self.refine4 = nn.Conv2d(32, 16, 3, padding=1)
         self.join2 = nn.Conv2d(16, 16, 3, padding=1)
         self.fine = nn.Conv2d(16, classes, 1)
+        self.coarse_kinds, self.fine_kinds = nn.Conv2d(_CONTEXT, KINDS, 1), nn.Conv2d(32, KINDS, 1)
         for layer in (self.detail2, self.detail4, self.join4, self.refine4, self.join2):
             nn.init.kaiming_normal_(layer.weight)
 
-    def forward(self, features: Tensor, detail: Tensor) -> tuple[Tensor, Tensor]:
-        """Class scores at half the size of `detail`; per token, its distance below the horizon and log error."""
+    def forward(self, features: Tensor, detail: Tensor) -> dict[str, Tensor]:
         relu = functional.relu
         context = self.reduce(features)
         context = context + self.scene(relu(context).mean(dim=(2, 3), keepdim=True))
@@ -46,9 +42,8 @@ class Head(nn.Module):
         eighth = functional.pixel_shuffle(self.unfold(relu(context)), 2)
 
         half = relu(self.detail2(normalise(detail)))
-        quarter = relu(self.join4(relu(_double(eighth) + self.detail4(half))))
-        half = relu(self.join2(relu(_double(self.refine4(quarter)) + half)))
-        scores = functional.interpolate(self.coarse(eighth), scale_factor=4.0, mode="bilinear") + self.fine(half)
-
-        distance, log_error = self.horizon(context).float().split(1, dim=1)
-        return scores, torch.cat([0.2 * distance, -5 * torch.sigmoid(-0.3 * log_error)], dim=1)
+        quarter = relu(self.join4(relu(enlarge(eighth) + self.detail4(half))))
+        half = relu(self.join2(relu(enlarge(self.refine4(quarter)) + half)))
+        scores = enlarge(self.coarse(eighth), 4.0) + self.fine(half)
+        kinds = enlarge(self.coarse_kinds(relu(context)), 4.0) + self.fine_kinds(quarter)
+        return named_outputs(scores, kinds, self.horizon(context))

@@ -1,61 +1,138 @@
-"""The two ways to get a network: from the pretrained backbone, or from a finished model."""
+"""The ways to get a network: for `default`, for `fast`, and from a finished model of either kind."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
+from scipy.optimize import minimize_scalar
 from torch import Tensor, nn
+from torch.nn import functional
 
 from surface_layout.bulk.parallel import in_parallel
-from surface_layout.core.allocator import keep_freed_memory
 from surface_layout.core.hardware import Hardware
-from surface_layout.models.network.session import Session
-from surface_layout.training.data.datasets import DataSet
-from surface_layout.training.jobs import Cache
-from surface_layout.training.network.augmentation import Source, prepare
-from surface_layout.training.network.backbone import DEPTH, pretrained_backbone
-from surface_layout.training.network.export import export_backbone, export_head, import_head
-from surface_layout.training.network.fitting import fit
+from surface_layout.core.resampling import resize_labels
+from surface_layout.models.model import Model
+from surface_layout.models.network.predictor import CELL, NETWORK, reduce_to_input
+from surface_layout.models.network.session import Session, as_tensor
+from surface_layout.models.network.transformer import DETAIL, PATCH
+from surface_layout.models.segments.model import BACKBONE, HEAD
+from surface_layout.training.data import codes
+from surface_layout.training.data.datasets import DataSet, Example
+from surface_layout.training.jobs import Cache, shared_with_workers
+from surface_layout.training.network.backbone import DEPTH, Backbone, pretrained_backbone
+from surface_layout.training.network.devices import start_torch
+from surface_layout.training.network.export import export_backbone, export_head, export_mobilenet, import_weights
+from surface_layout.training.network.fitting import Schedule, fit
 from surface_layout.training.network.head import Head
+from surface_layout.training.network.losses import group_loss
+from surface_layout.training.network.mobilenet import MobileNet, pretrained_mobilenet
+from surface_layout.training.network.samples import Sample, from_labels, from_teacher, taught_outputs
 
 # The early blocks stay as pretrained: that halves the cost, and keeps what generalises to unseen scenes.
 FROZEN_BLOCKS = 6
+_BATCH, _DISTILLING_BATCH = 8, 16
 
 
-def train_network(sets: Sequence[DataSet], tokens: int, steps: int, cache: Cache, jobs: int) -> tuple[bytes, bytes]:
-    """The ONNX files of a new backbone and head."""
-    sources = _start(sets, jobs)
-    backbone, head = pretrained_backbone().requires_grad_(False), Head()
-    rates: list[tuple[nn.Module, float]] = [(head, 1e-3)]
-    rates += [(backbone.blocks[i], 6e-5 * 0.85 ** (DEPTH - 1 - i)) for i in range(FROZEN_BLOCKS, DEPTH)]
-    fit(backbone, head, rates, sources, steps=steps, tokens=tokens, checkpoint=_checkpoint(cache, sets, tokens, steps))
-    return export_backbone(backbone), export_head(head)
+@dataclass(frozen=True)
+class NetworkTrainer:
+    """Each method returns a model's ONNX files by name."""
+
+    steps: int
+    cache: Cache
+    jobs: int
+    hardware: Hardware
+
+    def transformer(self, sets: Sequence[DataSet], tokens: int, warm_start: Model | None) -> dict[str, bytes]:
+        """From DINOv2 and a new head, or from the weights of a finished model."""
+        device = start_torch(self.hardware)
+        backbone, head = Backbone() if warm_start else pretrained_backbone(), Head()
+        if warm_start:
+            import_weights(backbone, warm_start.files[BACKBONE])
+            import_weights(head, warm_start.files[HEAD])
+        backbone.requires_grad_(False).to(device)
+        head_rate, block_rate = (5e-4, 5e-5) if warm_start else (1e-3, 6e-5)
+        rates: list[tuple[nn.Module, float]] = [(head.to(device), head_rate)]
+        rates += [(backbone.blocks[i], block_rate * 0.85 ** (DEPTH - 1 - i)) for i in range(FROZEN_BLOCKS, DEPTH)]
+        samples, schedule = self._samples(sets, from_labels), Schedule(self.steps, _BATCH, tokens * DETAIL**2, DETAIL)
+        checkpoint = self._checkpoint(sets, schedule, warm_start)
+        fit(lambda rgb: head(backbone(_as_patches(rgb)), rgb), rates, samples, schedule, device, checkpoint)
+        return {BACKBONE: export_backbone(backbone.cpu()), HEAD: export_head(head.cpu(), taught_outputs(samples))}
+
+    def distilled(
+        self, teacher: Model, sets: Sequence[DataSet], held_out: Sequence[DataSet], pixels: int
+    ) -> dict[str, bytes]:
+        """A network alone. `sets` need no labels; the held-out ones, which do, set its confidence."""
+        device = start_torch(self.hardware)
+        network = pretrained_mobilenet().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        with shared_with_workers(teacher) as folder:
+            samples = self._samples(sets, partial(from_teacher, folder), teacher.version)
+        schedule = Schedule(self.steps, _DISTILLING_BATCH, pixels, CELL, from_teacher=True)
+        network.encoder.stem.requires_grad_(False)  # its edge filters need no change, and cost a tenth of each step
+        network.encoder.stem.eval()
+        rates = [(network.encoder.blocks, 6e-4), (network.decoder, 1.5e-3)]
+        fit(network, rates, samples, schedule, device, self._checkpoint(sets, schedule, teacher))
+        _calibrate(network.cpu().eval(), [example for data in held_out for example in data.examples], pixels)
+        return {NETWORK: export_mobilenet(network, taught_outputs(samples))}
+
+    def fine_tuned(self, base: Model, sets: Sequence[DataSet]) -> dict[str, bytes]:
+        """All of a network alone. Of a transformer only the head, with the quantised backbone run as in serving."""
+        device, samples = start_torch(self.hardware), self._samples(sets, from_labels)
+        if NETWORK in base.files:
+            network = MobileNet().folded()
+            outputs = import_weights(network, base.files[NETWORK])
+            schedule = Schedule(self.steps, _BATCH, base.parameters.working_pixels, CELL)
+            fit(
+                network.to(device), [(network, 2e-5)], samples, schedule, device, self._checkpoint(sets, schedule, base)
+            )
+            return {NETWORK: export_mobilenet(network.cpu(), outputs)}
+
+        backbone, head = Session(base.files[BACKBONE], Hardware(self.hardware.threads)), Head()
+        outputs = import_weights(head, base.files[HEAD])
+
+        def forward(rgb: Tensor) -> dict[str, Tensor]:
+            photos = _as_patches(rgb).cpu().contiguous().numpy()
+            features = torch.from_numpy(np.concatenate([backbone(photo=one[None])["features"] for one in photos]))
+            return head(features.to(device, memory_format=torch.channels_last), rgb)
+
+        schedule = Schedule(self.steps, _BATCH, base.parameters.network_tokens * DETAIL**2, DETAIL)
+        fit(forward, [(head.to(device), 2e-4)], samples, schedule, device, self._checkpoint(sets, schedule, base))
+        return {HEAD: export_head(head.cpu(), outputs)}
+
+    def _samples(self, sets: Sequence[DataSet], make: Callable[[Example], Sample], *key: object) -> list[list[Sample]]:
+        work = partial(_cached_sample, make, self.cache, key)
+        return [list(in_parallel(work, data.examples, self.jobs, data.name)) for data in sets if data.examples]
+
+    def _checkpoint(self, sets: Sequence[DataSet], schedule: Schedule, model: Model | None) -> Path:
+        photos = [[example.fingerprint for example in data.examples] for data in sets]
+        return self.cache.path("network", photos, schedule, model and model.version)
 
 
-def fine_tune_head(
-    backbone: bytes, head: bytes, sets: Sequence[DataSet], tokens: int, steps: int, cache: Cache, jobs: int
-) -> bytes:
-    """The ONNX file of the head after more training. The quantised backbone runs as it does in serving."""
-    sources = _start(sets, jobs)
-    graph, module = Session(backbone, Hardware()), import_head(head)
-
-    def features(photos: Tensor) -> Tensor:
-        batch = np.concatenate([graph(photo=photo[None].contiguous().numpy())["features"] for photo in photos])
-        return torch.from_numpy(batch).contiguous(memory_format=torch.channels_last)
-
-    checkpoint = _checkpoint(cache, sets, tokens, steps, backbone, head)
-    fit(features, module, [(module, 2e-4)], sources, steps=steps, tokens=tokens, checkpoint=checkpoint)
-    return export_head(module)
+def _cached_sample(
+    make: Callable[[Example], Sample], cache: Cache, key: tuple[object, ...], example: Example
+) -> Sample:
+    return Sample(**cache.arrays("samples", (example.fingerprint, *key), lambda: vars(make(example))))
 
 
-def _start(sets: Sequence[DataSet], jobs: int) -> list[list[Source]]:
-    sources = [list(in_parallel(prepare, data.examples, jobs, data.name)) for data in sets if data.examples]
-    keep_freed_memory(2**31 - 1)
-    torch.set_num_threads(jobs)
-    torch.manual_seed(0)
-    return sources
+def _as_patches(rgb: Tensor) -> Tensor:
+    size = [side // DETAIL * PATCH for side in rgb.shape[2:]]
+    return functional.interpolate(rgb, size, mode="bilinear", antialias=True)
 
 
-def _checkpoint(cache: Cache, sets: Sequence[DataSet], *key: object) -> Path:
-    return cache.path("network", [[example.fingerprint for example in data.examples] for data in sets], *key)
+def _calibrate(network: MobileNet, examples: Sequence[Example], pixels: int) -> None:
+    """Training views are harder than real photos, so the network ends less sure than it may be."""
+    scores, possible, rng = [], [], np.random.default_rng(0)
+    for photo, labels in map(Example.load, examples):
+        with torch.no_grad():
+            found = network(torch.from_numpy(as_tensor(reduce_to_input(photo.rgb, pixels))))["scores"][0]
+        chosen = rng.integers(found[0].numel(), size=2000)
+        scores.append(found.flatten(1)[:, chosen])
+        possible.append(torch.from_numpy(codes.ALLOWS[resize_labels(labels, found.shape[:0:-1]).ravel()[chosen]].T))
+    if len(scores) >= 20:  # fewer would be fitted by chance
+        found, truth = torch.stack(scores), torch.stack(possible).float()
+        best = minimize_scalar(
+            lambda factor: float(group_loss((factor * found).softmax(dim=1), truth)), bounds=(0.5, 2)
+        )
+        network.sharpen(best.x)

@@ -17,13 +17,13 @@ from surface_layout.training.trees.samples import LabelledPhoto
 
 def sample_pixels(labelled: LabelledPhoto, wanted: int) -> Arrays:
     analysis = labelled.analysis
-    likelihoods, network = run_method(analysis, "multiple", 0), analysis.measured.network
+    likelihoods, network = run_method(analysis, "multiple", 0), analysis.measured.network_answers
     chosen = labelled.rng.integers(labelled.labels.size, size=min(wanted, 5000))
     superpixel = analysis.measured.superpixels.index.ravel()[chosen]
     views = np.zeros((len(chosen), len(likelihoods.answers), 3), np.float32)  # in the order of Blend's fields
     views[..., 0] = logarithm(likelihoods.answers).T[superpixel]
-    if network and likelihoods.uncorrected is not None:
-        views[..., 1] = network.answers.reshape(len(likelihoods.answers), -1).T[chosen]
+    if network is not None and likelihoods.uncorrected is not None:
+        views[..., 1] = network.reshape(len(likelihoods.answers), -1).T[chosen]
         views[..., 2] = logarithm(likelihoods.uncorrected).T[superpixel]
     return {"views": views, "code": labelled.labels.ravel()[chosen], "weight": np.full(len(chosen), 1 / len(chosen))}
 

@@ -18,14 +18,14 @@ def majority_codes(counts: Floats) -> Ints:
 
 def same_label(first: Ints, second: Ints) -> tuple[Bools, Bools]:
     """Which pairs of codes are the same label, and which differ. A pair that could be either is neither."""
-    return (first == second) & (first != codes.UNLABELLED), ~_COMPATIBLE[first, second]
+    return (first == second) & ~np.isin(first, (codes.UNLABELLED, codes.NOT_GROUND)), ~_COMPATIBLE[first, second]
 
 
 def homogeneity(areas: Floats) -> tuple[Bools, Bools]:
     """From (segments, codes) areas: which segments have one label, and which are surely mixed."""
     labelled = areas[:, 1:]
     enough = PURITY * labelled.sum(axis=1)
-    single = (labelled.max(axis=1) >= enough) & (labelled.sum(axis=1) * 2 >= areas.sum(axis=1))
+    single = (areas[:, 1 : codes.NOT_GROUND].max(axis=1) >= enough) & (labelled.sum(axis=1) * 2 >= areas.sum(axis=1))
     return single, (labelled @ codes.ALLOWS[1:]).max(axis=1) < enough
 
 

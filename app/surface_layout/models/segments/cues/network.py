@@ -11,9 +11,9 @@ from surface_layout.models.segments.trees import Cues
 
 class NetworkCues:
     def __init__(self, measured: Measurements) -> None:
-        assert measured.network, "a manifest with this family always comes with a network"
+        assert measured.network_answers is not None, "a manifest with this family always comes with a network"
         self._superpixels = superpixels = measured.superpixels
-        self._sums = superpixels.sums(np.exp(measured.network.answers))
+        self._sums = superpixels.sums(np.exp(measured.network_answers))
         self._means = self._sums / superpixels.area[:, None]
 
     def of_pairs(self) -> Cues:

@@ -21,9 +21,9 @@ _VERTICAL, _PLANAR = (list(ANSWERS).index(name) for name in ("vertical", "planar
 
 class Walls:
     def __init__(self, measured: Measurements) -> None:
-        assert measured.network, "a manifest with this family always comes with a network"
+        assert measured.network_answers is not None, "a manifest with this family always comes with a network"
         size = size_with_area(size_of(measured.rgb), GRID_CELLS)
-        walls = np.exp(cv2.resize(measured.network.answers[_VERTICAL] + measured.network.answers[_PLANAR], size))
+        walls = np.exp(cv2.resize(measured.network_answers[_VERTICAL] + measured.network_answers[_PLANAR], size))
         votes = cast_votes(measured.lines, measured.points, measured.horizon, half_extent(measured.rgb), walls)
         near, wide = spread_votes(votes), spread_votes(votes, 2.5)
         # As shares of all votes; where there are few, all shares are near zero.

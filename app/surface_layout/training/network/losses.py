@@ -1,0 +1,48 @@
+"""What training minimises."""
+
+import torch
+from torch import Tensor
+
+from surface_layout.core.classes import VERTICAL, Surface
+from surface_layout.core.terrain import TERRAINS
+
+# Mistakes between these groups count twice: they decide where a robot may drive.
+_GROUPS = ((Surface.GROUND,), (Surface.OTHER_SUPPORT,), VERTICAL, (Surface.SKY,))
+_IN_GROUP = torch.tensor([[surface in group for surface in Surface] for group in _GROUPS]).float()
+
+
+def total_loss(outputs: dict[str, Tensor], targets: dict[str, Tensor], *, from_teacher: bool) -> Tensor:
+    """`targets` has the fields of a View, with the channels first."""
+    surprise = _cross_entropy if from_teacher else _partial_label_loss
+    surfaces, kinds = (targets[name].float() / 255 for name in ("surfaces", "kinds"))
+    likely, terrain, furniture = (
+        outputs[name].float().contiguous().softmax(dim=1) for name in ("scores", "terrain", "furniture")
+    )
+    return (
+        surprise(likely, surfaces)
+        + group_loss(likely, surfaces, from_teacher=from_teacher)
+        + 0.7 * surprise(terrain, kinds[:, : len(TERRAINS)])
+        + surprise(furniture, kinds[:, len(TERRAINS) :])
+        + 0.1 * _horizon_loss(outputs["below_horizon"], targets["below_horizon"])
+    )
+
+
+def group_loss(likely: Tensor, surfaces: Tensor, *, from_teacher: bool = False) -> Tensor:
+    groups, surprise = _IN_GROUP.to(likely.device), _cross_entropy if from_teacher else _partial_label_loss
+    return surprise(groups @ likely.flatten(2), (groups @ surfaces.flatten(2)).clamp(max=1))
+
+
+def _cross_entropy(likely: Tensor, teacher: Tensor) -> Tensor:
+    return -(teacher * (likely + 1e-6).log()).sum(dim=1).mean()
+
+
+def _partial_label_loss(likely: Tensor, possible: Tensor) -> Tensor:
+    """Minus the log of the probability of all classes that a label allows."""
+    known = possible.amax(dim=1)
+    return -(known * ((likely * possible).sum(dim=1) / (known + 1e-6) + 1e-6).log()).mean()
+
+
+def _horizon_loss(predicted: Tensor, below: Tensor) -> Tensor:
+    """Laplace likelihood, so that the network also learns how sure it is."""
+    error = (predicted[:, 0] - below.nan_to_num()).abs()
+    return ((error * (-predicted[:, 1]).exp() + predicted[:, 1] + 5) * below.isfinite()).mean()

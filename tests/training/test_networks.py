@@ -1,0 +1,66 @@
+"""The parts of network training. Whole trainings are in test_training.py."""
+
+import numpy as np
+import pytest
+
+torch = pytest.importorskip("torch", reason="needs the `network` extra")
+
+from surface_layout.core.classes import Surface
+from surface_layout.core.hardware import Hardware
+from surface_layout.models.network.session import Session
+from surface_layout.models.store import open_model
+from surface_layout.training.data.datasets import open_data_set
+from surface_layout.training.network import augmentation, export, samples
+from surface_layout.training.network.backbone import Backbone
+from surface_layout.training.network.depthwise import DepthwiseConv2d
+from surface_layout.training.network.mobilenet import MobileNet
+from tests.synthetic import write_data_set
+
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
+
+
+@pytest.mark.parametrize(("side", "stride", "size"), [(3, 1, (6, 9)), (5, 1, (3, 4)), (3, 2, (8, 6)), (5, 2, (7, 9))])
+def test_the_depthwise_gradients_are_torchs(side, stride, size):
+    torch.manual_seed(0)
+    layer, maps = DepthwiseConv2d(5, side, stride), torch.randn(2, 5, *size, requires_grad=True)
+    ours, slow = (
+        torch.autograd.grad(layer.train(training)(maps).square().sum(), [maps, layer.weight])
+        for training in (True, False)
+    )
+    torch.testing.assert_close(ours, slow, rtol=1e-4, atol=1e-4)
+
+
+def test_a_network_alone_survives_export_and_import():
+    torch.manual_seed(0)
+    network, photo = MobileNet(), 255 * torch.rand(1, 3, 96, 192)
+    network(photo)  # so that its batch normalisations are not the identity
+    expected = {name: one.detach().numpy() for name, one in network.eval()(photo).items()}
+    content, again = export.export_mobilenet(network, {"scores", "terrain"}), MobileNet().folded()
+    assert export.import_weights(again, content) == {"scores", "terrain"}
+    served = Session(content, Hardware())(photo=photo.numpy())
+    for name, one in served.items():
+        assert one == pytest.approx(expected[name], abs=1e-4)
+        assert again(photo)[name].detach().numpy() == pytest.approx(expected[name], abs=1e-4)
+
+
+def test_a_quantised_backbone_can_be_trained_further(motorcycle):
+    content, backbone = open_model("default").files["backbone.onnx"], Backbone().eval()
+    export.import_weights(backbone, content)
+    photo = motorcycle[:112, :140].transpose(2, 0, 1)[None].astype(np.float32)
+    served = Session(content, Hardware())(photo=photo)["features"]
+    assert np.corrcoef(served.ravel(), backbone(torch.from_numpy(photo)).detach().numpy().ravel())[0, 1] > 0.97
+
+
+def test_a_views_labels_follow_its_pixels(tmp_path, monkeypatch):
+    for effect in ("with_gloss", "with_shadow_or_glare", "through_another_sensor"):
+        monkeypatch.setattr(augmentation.lighting, effect, lambda rgb, *_: rgb)
+    sample = samples.from_labels(open_data_set(write_data_set(tmp_path, [0], (320, 240))).examples[0])
+    views = [augmentation.random_view(lambda: sample, (256, 192), np.random.default_rng(seed)) for seed in range(60)]
+    surfaces = np.array([view.surfaces for view in views]) > 250
+    redness = np.array([view.rgb[::2, ::2].astype(int) @ (1, 0, -1) for view in views])
+    assert (redness[surfaces[..., Surface.SKY]] < -40).mean() > 0.97
+    assert (np.abs(redness[surfaces[..., Surface.GROUND]]) < 25).mean() > 0.97
+    assert surfaces[..., Surface.SOLID].any()  # the street has nothing solid, so that is a cable
+    # The wall on a street's right faces left, in a mirror too.
+    left, right = (np.nonzero(surfaces[..., one])[2].mean() for one in (Surface.LEFT, Surface.RIGHT))
+    assert left > 90 and right < 38
