@@ -31,4 +31,3 @@ services:
     depends_on:
       layout:
         condition: service_healthy
-        restart: true

@@ -30,6 +30,13 @@ def wait_until(condition, timeout_s=30):
     return result
 
 
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 @dataclass
 class Server:
     port: int
@@ -39,7 +46,7 @@ class Server:
 
     @property
     def url(self):
-        return f"http://127.0.0.1:{self.port}"
+        return str(self.http.base_url).rstrip("/")
 
     def workers(self):
         return psutil.Process(self.process.pid).children()
@@ -51,19 +58,25 @@ class Server:
         except httpx.TransportError:
             return False
 
+    def connect(self, content=b""):
+        connection = socket.create_connection(("127.0.0.1", self.port), timeout=20)
+        connection.sendall(content)
+        return connection
+
     def metric(self, name):
         lines = self.http.get("/metrics").text.splitlines()
         return sum(float(line.split()[-1]) for line in lines if line.startswith(f"surface_layout_{name}"))
 
 
 @contextmanager
-def running_server(*arguments, workers=1, port=None, prefix=(), environment=None):
+def running_server(*arguments, workers=1, port=None, host="127.0.0.1", prefix=(), environment=None):
     port = port or free_port()
     command = [*prefix, *COMMAND, "serve", "--port", str(port), "--workers", str(workers), *map(str, arguments)]
+    command += ["--host", host] if host != "127.0.0.1" else []  # so that the default is tested too
     with (
         tempfile.NamedTemporaryFile() as log,
         subprocess.Popen(command, stderr=log, env=os.environ | (environment or {})) as process,
-        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=120, trust_env=False) as http,
+        httpx.Client(base_url=f"http://{host}:{port}", timeout=120, trust_env=False) as http,
     ):
         try:
             server = Server(port, process, Path(log.name), http)

@@ -1,14 +1,19 @@
 import json
+import os
+import signal
+import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import cv2
 import numpy as np
+import psutil
 import pytest
 import yaml
 from PIL import Image
 
 from surface_layout.bulk.outputs import write_output
+from tests.servers import COMMAND, is_gone, wait_until
 from tests.synthetic import View, Wall, encode, render, street
 
 
@@ -56,13 +61,46 @@ def test_a_failed_write_leaves_nothing(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_video(cli):
-    video = cv2.VideoWriter("clip.avi", cv2.VideoWriter_fourcc(*"MJPG"), 10, (96, 72))
-    for seed in range(5):
-        video.write(street(seed, (96, 72))[0][..., ::-1])
-    video.release()
-    cli("label", "clip.avi", "--every", 2, "--model", "paper")
-    assert outputs() == [f"clip.avi/00000{frame}" for frame in (0, 2, 4)]
+def test_two_runs_at_once_write_one_output(tmp_path):
+    with ThreadPoolExecutor(8) as threads:
+        for number in range(30):
+            folder = tmp_path / str(number)
+            files = {"layout.json": b'{"key": "k"}'}
+            assert set(threads.map(write_output, [folder] * 8, "k" * 8, [files] * 8)) == {folder}
+    assert len(list(tmp_path.iterdir())) == 30
+
+
+def test_what_a_folder_may_hold_stops_nothing(cli):
+    long_name = "写" * 82 + ".jpg"
+    photos("in/a.jpg", f"in/{long_name}", "elsewhere/b.jpg")
+    Path("in/linked").symlink_to("../elsewhere")
+    Path("in/loop").symlink_to(".")
+    Path("in/itself.jpg").symlink_to("itself.jpg")
+    os.mkfifo("in/pipe.jpg")
+    printed = cli("label", "in", "--model", "paper", exit_code=1)
+    assert "3 done, 0 done before, 2 failed" in printed and "pipe.jpg: It is a broken link, a pipe" in printed
+    assert outputs() == ["a.jpg", "linked/b.jpg", long_name]
+    assert "3 done" in cli("label", "in", "--model", "paper", "--seed", 1, exit_code=1) and len(outputs()) == 6
+
+
+def test_an_unreadable_subfolder_fails_alone(cli):
+    photos("in/a.jpg", "in/closed/b.jpg")
+    Path("in/closed").chmod(0)
+    as_a_user = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.getuid() == 0 else []
+    run = subprocess.run([*as_a_user, *COMMAND, "label", "in", "--model", "paper"], capture_output=True, text=True)
+    Path("in/closed").chmod(0o700)
+    assert run.returncode == 1 and "closed: The folder cannot be read" in run.stderr and outputs() == ["a.jpg"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_no_process_outlives_a_stopped_run(cli, number):
+    photos(*(f"in/{index}.jpg" for index in range(200)))
+    with psutil.Popen([*COMMAND, "label", "in", "--model", "paper", "--jobs", "2"], stderr=subprocess.DEVNULL) as run:
+        wait_until(lambda: any(Path("layouts").glob("*.jpg")), 120)
+        children = run.children(recursive=True)
+        run.send_signal(number)
+    assert len(children) >= 2 and run.returncode
+    wait_until(lambda: all(map(is_gone, children)), 10)
 
 
 def test_a_map_for_map_server(cli):

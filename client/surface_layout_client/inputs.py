@@ -9,23 +9,27 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image
 
 Picture = bytes | str | os.PathLike[str] | NDArray[np.uint8] | Image.Image
 Calibration = bytes | str | os.PathLike[str] | Mapping[str, Any]
+_ORIENTATION = 274  # the EXIF tag
 
 
 def picture_bytes(picture: Picture) -> bytes:
     """Encoded bytes, a path, an RGB array or a PIL image. Pixels travel losslessly, so the result is the library's."""
     if isinstance(picture, bytes | str | os.PathLike):
         return _file_bytes(picture)
-    image = ImageOps.exif_transpose(picture) if isinstance(picture, Image.Image) else Image.fromarray(picture)
-    content = io.BytesIO()
+    image = picture if isinstance(picture, Image.Image) else Image.fromarray(picture)
+    content, exif = io.BytesIO(), Image.Exif()
+    image.load()
+    exif[_ORIENTATION] = image.getexif().get(_ORIENTATION, 1)
     # Uncompressed is quicker than any compression until the network becomes the slow part.
-    if image.mode in ("RGB", "L") and image.width * image.height < 2**23 / 3:
+    if exif[_ORIENTATION] == 1 and image.mode in ("RGB", "L") and image.width * image.height < 2**23 / 3:
         image.save(content, "BMP")
     else:
-        (image.convert("RGB") if image.mode in ("CMYK", "YCbCr") else image).save(content, "PNG", compress_level=1)
+        image = image.convert("RGB") if image.mode in ("CMYK", "YCbCr") else image
+        image.save(content, "PNG", compress_level=1, exif=exif)
     return content.getvalue()
 
 

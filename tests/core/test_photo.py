@@ -1,5 +1,9 @@
 import importlib.util
 import io
+import struct
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -74,7 +78,7 @@ def test_a_large_webp_reads_like_a_small_one(clean, mode, monkeypatch):
     exif[274], pixels[:10, :, 3:] = 6, 0
     content = encode(pixels, "WEBP", exif=exif)
     expected = read_photo(content)
-    monkeypatch.setattr("surface_layout.core.photo.LARGE_WEBP", 0)
+    monkeypatch.setattr("surface_layout.core.photo_memory.LARGE_WEBP", 0)
     assert_reads_as(content, Image.fromarray(expected.rgb), 0)
 
 
@@ -128,3 +132,44 @@ def test_turned_photos_and_deep_twins_agree(data, default):
         for name in ("tiff_16bit_RGB.tiff", "tiff_16bit_RGB_target.png")
     )
     assert (deep == twin).mean() >= 0.99
+
+
+@pytest.mark.parametrize("bits", [10, 12, 14])
+def test_a_sensors_bits_in_a_sixteen_bit_file(clean, bits):
+    assert_reads_as(encode(np.array(clean.convert("L")).astype(np.uint16) << (bits - 8)), clean.convert("L"), 0)
+
+
+def test_a_jpeg_without_its_end_marker(clean):
+    content = encode(clean, "JPEG")
+    assert (read_photo(content[:-2]).rgb == read_photo(content).rgb).all()
+
+
+def test_odd_exif_does_not_matter(clean):
+    def exif(*entries):
+        fields = b"".join(struct.pack("<HHI4s", *entry) for entry in entries)
+        return b"Exif\0\0II*\0" + struct.pack("<IH", 8, len(entries)) + fields + bytes(4)
+
+    turned_with_resolution_as_text = exif((274, 3, 1, b"\x06"), (282, 2, 3, b"72"))
+    assert_reads_as(
+        encode(clean.rotate(90, expand=True), "JPEG", quality=98, exif=turned_with_resolution_as_text), clean
+    )
+    assert_reads_as(encode(clean, "JPEG", quality=98, exif=b"Exif\0\0" + bytes(40)), clean)
+
+
+def test_a_large_photo_with_alpha_is_reduced_strip_by_strip_to_the_same_pixels(clean):
+    large = clean.convert("L").resize((2403, 1601))
+    assert (read_photo(encode(large.convert("LA"))).rgb == np.array(large.convert("RGB").reduce(2))).all()
+
+
+def test_too_little_memory_is_not_called_damage():
+    script = """
+import resource, psutil
+from PIL import Image
+from surface_layout.core.photo import read_photo
+from tests.synthetic import encode
+content = encode(Image.new("LA", (8000, 6000)))
+resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 50 * 2**20,) * 2)
+read_photo(content)
+"""
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=Path(__file__).parents[2])
+    assert "PhotoTooLargeError: There is too little free memory" in run.stderr

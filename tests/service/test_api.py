@@ -1,6 +1,8 @@
 import base64
+import gzip
 import io
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -27,7 +29,7 @@ def assert_problem(response, status, cause):
     assert cause in valid(replies.ProblemDetails, response.json())["detail"]
 
 
-@pytest.mark.parametrize("model", ["default", "paper", "similar-scenes"])
+@pytest.mark.parametrize("model", ["default", "fast", "paper", "similar-scenes"])
 def test_the_reply_follows_the_contract(server, jpeg, model):
     reply = server.http.post(f"/v1/layout?model={model}", files={"image": jpeg}).json()
     valid(replies.LayoutReply, reply)
@@ -89,7 +91,7 @@ def test_the_scene_prior(server, jpeg):
 @pytest.mark.parametrize(
     ("path", "status", "cause"),
     [
-        ("layout?model=nope", 404, "default, paper"),
+        ("layout?model=nope", 404, "default, fast, paper"),
         ("layout?max_size=0", 422, "max_size"),
         ("layout?max_size=99999", 422, "max_size"),
         ("layout?include=depth", 422, "include"),
@@ -129,7 +131,47 @@ def test_a_bad_body_names_the_cause(server, jpeg):
     assert_problem(post(files={"photo": jpeg}), 422, "`image`")
     assert_problem(post(files=[("image", jpeg), ("image", jpeg)]), 422, "batch")
     assert_problem(post(content=jpeg, headers={"content-type": "multipart/form-data; boundary=x"}), 400, "multipart")
+    assert_problem(post(json={"image": "http://127.0.0.1/photo.jpg"}), 422, "No URL is fetched")
+    assert_problem(post(json={"photo": ""}), 422, "`image`")
+    assert_problem(post(content=base64.b64encode(jpeg)), 415, "base64 as the JSON")
+    assert_problem(post(content=gzip.compress(jpeg), headers={"Content-Encoding": "gzip"}), 415, "compressed")
+    assert_problem(post(files={"image": (None, jpeg)}), 422, "needs a filename")
     assert post(files={"image": ("notes.txt", jpeg, "text/plain")}).status_code == 200
+
+
+def test_every_form_of_a_body_gives_the_same_reply(server, jpeg):
+    def post(path="layout", **request):
+        return timeless(server.http.post(f"/v1/{path}", **request).raise_for_status().json())
+
+    expected, text = post(content=jpeg), base64.b64encode(jpeg).decode()
+    for image in (text, f"data:image/jpeg;base64,{text}", base64.encodebytes(jpeg).decode(), text.rstrip("=")):
+        assert post(json={"image": image}) == expected
+    assert post(content=json.dumps({"image": text}).encode("utf-8-sig")) == expected
+    http_2 = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": "AAMAAABkAAQAAP__"}
+    assert post(content=jpeg, headers=http_2) == post(files={"image": jpeg}, headers=http_2) == expected
+    camera, path = View(focal=512.0).camera_info(), f"navigation?{MOUNT}"
+    as_form = post(path, files={"image": jpeg, "camera": json.dumps(camera)})
+    assert post(path, json={"image": text, "camera": camera}) == as_form
+    assert len(server.http.post("/v1/layout/batch", json={"image": [text] * 2}).text.splitlines()) == 2
+
+
+def test_the_docs_load_nothing_but_relative_paths(server):
+    loaded = re.findall(r"""(?:src=|href=|url: )["']([^"']+)""", server.http.get("/docs").text)
+    paths = [one for one in loaded if not one.startswith("data:")]
+    assert len(paths) == 3 and not any(one.startswith(("/", "http")) for one in paths)
+    assert all(server.http.get(f"/{one}").status_code == 200 for one in paths)
+    assert server.http.get("/openapi.json").json()["servers"] == [{"url": "."}]
+
+
+@pytest.mark.parametrize(
+    ("boxes", "cause"),
+    [
+        ([{"box": [1, 1, 9, 9], "score": 1, "class": "car"}, {"box": [1, 1, 9, 9]}], "box 1: score"),
+        ([{"box": [0.1, 0.2, 0.4, 1.02], "score": 1, "class": "car"}], "in pixels"),
+    ],
+)
+def test_a_bad_box_is_named(server, jpeg, boxes, cause):
+    assert_problem(server.http.post("/v1/objects", files={"image": jpeg, "boxes": json.dumps(boxes)}), 422, cause)
 
 
 def test_one_bad_photo_of_a_batch_fails_alone(server, jpeg):
@@ -213,4 +255,3 @@ def test_operations(server, jpeg):
     assert server.metric('stage_seconds_count{stage="superpixels"}') > 0
     entries = [json.loads(line) for line in server.log.read_text().splitlines()]
     assert [entry["status"] for entry in entries if entry.get("request_id") == "mine-1"] == [200]
-    assert server.http.get("/docs").status_code == 200

@@ -1,21 +1,22 @@
 """Load, limits and faults. A stopped (SIGSTOP) worker stands in for a slow or a hung one."""
 
 import json
+import os
 import shutil
-import socket
 import subprocess
 import time
 import urllib.error
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 
 import psutil
 import pytest
 
-from surface_layout.models.store import find_models
+from surface_layout.models.store import find_models, open_model, save_model
 from surface_layout_client import Client, ServiceError
-from tests.servers import COMMAND, free_port, running_server, wait_until
+from tests.servers import COMMAND, free_port, is_gone, running_server, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -42,16 +43,7 @@ def paused(server):
 
 
 def begin_upload(server, length, content=b""):
-    connection = socket.create_connection(("127.0.0.1", server.port), timeout=20)
-    connection.sendall(b"POST /v1/layout HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n" % length + content)
-    return connection
-
-
-def is_gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
+    return server.connect(b"POST /v1/layout HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n" % length + content)
 
 
 def test_beyond_the_queue_comes_a_refusal_that_the_client_waits_out(small, jpeg, threads):
@@ -174,8 +166,45 @@ def test_a_bad_model_stops_start_up(tmp_path, fault):
         (model / "labels.npz").write_bytes(b"junk")
     else:
         (model / "manifest.json").write_text('{"format_version": 99}')
-    run = subprocess.run(
-        [*COMMAND, "serve", "--port", str(free_port()), "--models", model], capture_output=True, text=True, timeout=120
-    )
-    assert run.returncode == 1 and "Traceback" not in run.stderr
-    assert {"missing": "labels.npz", "damaged": "checksum", "newer": "Upgrade"}[fault] in run.stderr
+    assert {"missing": "labels.npz", "damaged": "checksum", "newer": "Upgrade"}[fault] in refusal("--models", model)
+
+
+def refusal(*arguments, **variables):
+    command = [*COMMAND, "serve", "--port", str(free_port()), "--workers", "1", *arguments]
+    run = subprocess.run(command, capture_output=True, text=True, timeout=120, env=os.environ | variables)
+    assert run.returncode in (1, 2) and "Traceback" not in run.stderr
+    return run.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--api-key", ""], "key is empty"),
+        (["--deadline-s", "inf"], "--deadline-s"),
+        (["--max-upload-mb", "nan"], "--max-upload-mb"),
+        (["--only", "quick"], "no model 'quick'"),
+        (["--device", "tpu"], "'tpu' is not available"),
+    ],
+)
+def test_a_bad_setting_stops_start_up(arguments, cause):
+    assert cause in refusal(*arguments)
+
+
+def test_an_empty_key_in_the_environment_stops_start_up():
+    assert "key is empty" in refusal(SURFACE_LAYOUT_API_KEY="")
+
+
+def test_a_fault_in_the_warm_up_is_named(tmp_path):
+    fast = open_model("fast")
+    save_model(replace(fast, files={"network.onnx": b"junk"}), tmp_path / "mine")
+    printed = refusal("--models", tmp_path / "mine", "--only", "mine")
+    assert "protobuf" in printed.lower() and "memory" not in printed
+
+
+def test_sigterm_gives_each_photo_left_in_a_batch_an_error_line(jpeg, threads):
+    with running_server("--only", "paper", "--deadline-s", 1) as server, paused(server):
+        batch = threads.submit(server.http.post, "/v1/layout/batch?model=paper", files=[("image", jpeg)] * 30)
+        wait_until(lambda: server.metric("queue_depth") == 1)
+        server.process.terminate()
+        lines = [json.loads(line) for line in batch.result().iter_lines()]
+    assert [line["index"] for line in lines] == list(range(30)) and "stopping" in lines[-1]["error"]["detail"]

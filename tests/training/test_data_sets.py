@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -6,7 +8,7 @@ from surface_layout.errors import DataSetError
 from surface_layout.training.data import codes
 from surface_layout.training.data.datasets import open_data_set
 from surface_layout.training.data.facing import label_facing
-from surface_layout.training.evaluation.metrics import metrics, tally, tally_horizon
+from surface_layout.training.evaluation.metrics import metrics, tally, tally_horizon, tally_terrain
 from surface_layout.training.evaluation.ranges import tally_ranges
 from tests.synthetic import street, true_layout, write_data_set
 
@@ -86,8 +88,10 @@ def test_facing_from_vanishing_points():
 def test_figures_on_a_known_answer():
     truth = np.array([[0, 1, 1, 10, 2, 4, 8, 9, 5, 7]], np.uint8)
     found = np.array([[1, 1, 6, 1, 2, 3, 4, 5, 6, 7]], np.uint8)
-    layout = true_layout(found)
+    road = np.eye(5, dtype=np.float32)[1, :, None, None]
+    layout, terrain = replace(true_layout(found), terrains=road), np.array([[6, 2, 4, 3, 0, 0, 0, 0, 0, 0]], np.uint8)
     total = tally(layout.maps(), truth) | tally_horizon((10, 15), (10, 10), 100) | tally_ranges(layout, truth, None)
+    total |= tally_terrain(layout, terrain)
     expected = {"main": 800 / 9, "subclass": 50, "facing": 50, "safe_precision": 50, "safe_recall": 50}
-    expected |= {"calibration_error": 100 / 9, "horizon_auc": 80}
+    expected |= {"calibration_error": 100 / 9, "horizon_auc": 80, "terrain": 200 / 3, "not_navigable_called_free": 100}
     assert {name: value for name, value in metrics(total).items() if not np.isnan(value)} == pytest.approx(expected)

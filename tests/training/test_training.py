@@ -1,6 +1,9 @@
 """Whole trainings, through the command line, on a handful of generated scenes."""
 
 import json
+import shutil
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +13,7 @@ from PIL import Image
 from scipy.io import savemat
 
 from surface_layout import SurfaceLayout
-from surface_layout.training import recipes
+from surface_layout.training import jobs, recipes
 from surface_layout.training.data.datasets import open_data_set
 from surface_layout.training.experiments import protocol, trials, variants
 from surface_layout.training.trees.boosting import Boosting
@@ -54,14 +57,22 @@ def test_train_evaluate_and_resume(cli, streets):
         SurfaceLayout("mine").model.version,
         {p: p.stat().st_mtime_ns for p in Path(".surface-layout-cache").glob("*/*")},
     )
-    Path("mine/README.md").write_text("my card")
-    cli("train", streets, "--out", "mine", "--jobs", 1)
-    assert SurfaceLayout("mine").model.version == version and Path("mine/README.md").read_text() == "my card"
+    cli("train", streets, "--out", "again", "--jobs", 1)
+    assert SurfaceLayout("again").model.version == version
     assert cached == {p: p.stat().st_mtime_ns for p in Path(".surface-layout-cache").glob("*/*")}
 
 
-def test_train_keeps_out_of_other_folders(cli, streets):
-    assert "is not a model" in cli("train", streets, "--out", streets, exit_code=1)
+def test_the_cache_depends_on_all_of_the_code(tmp_path):
+    package = shutil.copytree(Path(jobs.__file__).parents[1], tmp_path / "surface_layout")
+
+    def key():
+        script = "from surface_layout.training.jobs import Cache, Path; print(Cache(Path()).path('network', 1))"
+        return subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path)
+
+    before = key(), key()
+    with (package / "training/network/losses.py").open("a") as file:
+        file.write("WEIGHT = 2")
+    assert before[0] == before[1] != key()
 
 
 def test_similar_scenes(cli, tmp_path, paper):
@@ -91,16 +102,29 @@ def test_a_new_network(cli, streets):
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
-def test_fine_tuning_learns_the_users_labels_and_is_served(cli, tmp_path, default, jpeg):
+def test_a_network_alone_learns_from_a_teacher(cli, tmp_path):
+    pytest.importorskip("torch", reason="needs the `network` extra")
+    few, more = write_data_set(tmp_path / "few", range(4)), write_data_set(tmp_path / "more", range(4, 8)) / "images"
+    cli("train", few, "--unlabelled", more, "--recipe", "fast", "--steps", 25, "--jobs", 1, "--out", "mine")
+    assert accuracy(cli, "mine") > 85
+    assert {path.name for path in Path("mine").iterdir()} == {"manifest.json", "network.onnx"}
+
+
+def test_an_absent_device_stops_training(cli, streets):
+    pytest.importorskip("torch", reason="needs the `network` extra")
+    assert "cuda:9" in cli("train", streets, "--recipe", "fast", "--device", "cuda:9", "--out", "mine", exit_code=1)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("base", ["default", "fast"])
+def test_fine_tuning_learns_the_users_labels_and_is_served(cli, tmp_path, jpeg, base):
     pytest.importorskip("torch", reason="needs the `network` extra")
     data = write_data_set(tmp_path / "flooded", range(4))
     (data / "classes.yaml").write_text("not_navigable: 1\nplanar: [2, 3, 4]\nsky: 7")
-    cli("train", data, "--from", "default", "--steps", 25, "--jobs", 1, "--out", "flooded-model")
-    before, after = (
-        one.label(jpeg).maps().confidence["navigable"].mean() for one in (default, SurfaceLayout("flooded-model"))
-    )
+    cli("train", data, "--from", base, "--steps", 25, "--jobs", 1, "--out", "flooded-model")
+    before, after = (SurfaceLayout(one).label(jpeg).confidence["navigable"].mean() for one in (base, "flooded-model"))
     assert after < 0.7 * before
-    with running_server("--models", "flooded-model") as server:
+    with running_server("--models", "flooded-model", "--only", "flooded-model") as server:
         assert (
             server.http.post("/v1/layout?model=flooded-model", content=jpeg).json()["model"]["name"] == "flooded-model"
         )

@@ -28,7 +28,7 @@ class Box(BaseModel):
     @model_validator(mode="after")
     def _is_usable(self) -> Self:
         left, top, right, bottom = self.box
-        if right <= left or bottom <= top or max(self.box) <= 1:
+        if right <= left or bottom <= top or max(self.box) <= 2:  # shares of the photo may pass 1 a little
             raise ValueError(f"box {list(self.box)} must be left, top, right, bottom in pixels")
         if self.height_m is None and self.kind.lower() not in USUAL_HEIGHTS_M:
             raise ValueError(f"class {self.kind[:40]!r} needs height_m; only person and car have a built-in height")
@@ -47,6 +47,8 @@ def read_boxes(content: bytes | None) -> list[Box]:
     try:
         return _BOXES.validate_python(json.loads(content))
     except ValidationError as error:
-        raise OptionError(f"boxes: {describe_errors(error.errors())}") from None
+        errors = error.errors()
+        which = f"box {errors[0]['loc'][0]}: " if errors[0]["loc"] else ""
+        raise OptionError(f"boxes: {which}{describe_errors(errors)}") from None
     except (ValueError, RecursionError) as error:
         raise OptionError(f"boxes: it is not JSON ({error}). Send something like {example}.") from None

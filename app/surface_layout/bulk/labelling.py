@@ -1,5 +1,6 @@
 """`surface-layout label`. Only this process touches files, so a cluster's workers need no shared disk."""
 
+import errno
 import hashlib
 from base64 import b64decode
 from collections.abc import Iterator, Sequence
@@ -77,7 +78,13 @@ def label_all(
         if isinstance(outcome, str):
             summary.fail(name, outcome)
             continue
-        summary.last_folder = write_output(out / name, key, outcome)
+        try:
+            summary.last_folder = write_output(out / name, key, outcome)
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EROFS):  # every other photo would fail too
+                raise
+            summary.fail(name, error)
+            continue
         summary.done += bool(outcome)
         summary.skipped += not outcome
     return summary

@@ -1,6 +1,7 @@
 """Each picture's folder of outputs: complete or absent, and never written over."""
 
 import json
+import os
 import tempfile
 from pathlib import Path
 
@@ -9,6 +10,8 @@ REPLY_FILE = "layout.json"
 
 def key_of(folder: Path) -> str | None:
     """The key of the output in this folder; None if it holds no output of ours."""
+    if not os.path.isfile(folder / REPLY_FILE):  # reading a pipe would wait for ever
+        return None
     try:
         return json.loads((folder / REPLY_FILE).read_bytes())["key"]
     except (OSError, ValueError, KeyError, TypeError):
@@ -24,18 +27,25 @@ def write_output(folder: Path, key: str, files: dict[str, bytes]) -> Path:
     """Into `folder`, or beside it if that holds something else: another photo's output, or other options'."""
     if written := find_output(folder, key):  # the same photo was given twice
         return written
-    target = next((candidate for candidate in _candidates(folder, key) if not candidate.exists()), None)
-    if target is None:
-        raise FileExistsError(f"{_candidates(folder, key)[-1]} exists but is not a whole output. Remove it.")
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent) as scratch:
         draft = Path(scratch, "output")
         draft.mkdir()
         for name, content in files.items():
             (draft / name).write_bytes(content)
-        draft.rename(target)
-    return target
+        for target in _candidates(folder, key):
+            try:
+                return draft.rename(target)  # it fails if the name is taken, even by a run at this same moment
+            except OSError:
+                if not os.path.lexists(target):
+                    raise
+                if key_of(target) == key:
+                    return target
+    raise FileExistsError(f"{target} exists but is not a whole output. Remove it.")
 
 
 def _candidates(folder: Path, key: str) -> tuple[Path, Path]:
-    return folder, folder.with_name(f"{folder.name[:200]}-{key[:8]}")
+    start = folder.name[:200]
+    while len(os.fsencode(start)) > 246:  # a file system counts a name's length in bytes
+        start = start[:-1]
+    return folder, folder.with_name(f"{start}-{key[:8]}")

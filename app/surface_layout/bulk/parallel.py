@@ -1,5 +1,6 @@
 """One function over many items, with a progress bar."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain, islice
@@ -8,6 +9,7 @@ from typing import TypeVar
 from joblib import Parallel, delayed, parallel_config
 from tqdm import tqdm
 
+from surface_layout.core.orphans import die_with_parent
 from surface_layout.core.process import prepare_worker
 
 _Item = TypeVar("_Item")
@@ -32,8 +34,10 @@ def in_parallel(
             cluster = stack.enter_context(Client(scheduler))
             stack.enter_context(parallel_config(backend="dask"))
             jobs = max(2, sum(cluster.nthreads().values()))
-        elif total is not None:
-            jobs = max(1, min(jobs, total // 16))  # starting a process costs as much as that many photos
+        else:
+            stack.enter_context(parallel_config("loky", initializer=die_with_parent, initargs=(os.getpid(),)))
+            if total is not None:
+                jobs = max(1, min(jobs, total // 16))  # starting a process costs as much as that many photos
         progress = stack.enter_context(tqdm(desc=title, total=total, mininterval=1))
         parallel = stack.enter_context(Parallel(jobs, return_as="generator", max_nbytes=None))
         # joblib alone would run ahead of a slow consumer without bound, and hold every result.

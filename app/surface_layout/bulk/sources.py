@@ -4,17 +4,18 @@ import hashlib
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
-
-import cv2
-import numpy as np
 
 from surface_layout.bulk.outputs import key_of
 from surface_layout.core.arrays import Bytes
 from surface_layout.core.photo import SUFFIXES
 from surface_layout.errors import OptionError, PhotoError
 
-VIDEO_SUFFIXES = frozenset({".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv"})
+VIDEO_SUFFIXES = frozenset(
+    {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".flv", ".ogv", ".3gp", ".3g2"}
+    | {".ts", ".mts", ".m2ts", ".h264", ".264", ".h265", ".hevc", ".mjpeg", ".mjpg"}
+)
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Picture:
 class Source:
     path: Path
     name: Path
+    problem: str | None = None  # why it cannot be read, where the search for it already shows that
 
     @property
     def is_video(self) -> bool:
@@ -40,56 +42,63 @@ class Source:
 
     def count(self, every: int) -> int:
         """For a video, as its header says."""
-        if not self.is_video:
+        if not self.is_video or self.problem or not find_spec("av"):
             return 1
-        return max(1, -(-int(self._open_video().get(cv2.CAP_PROP_FRAME_COUNT)) // every))
+        from surface_layout.bulk.video import count_frames
+
+        return max(1, -(-count_frames(self.path) // every))
 
     def pictures(self, every: int) -> Iterator[Picture]:
+        if self.problem:
+            raise PhotoError(self.problem)
         if not self.is_video:
             content = self.path.read_bytes()
             yield Picture(self.name, hashlib.sha256(content).hexdigest(), content)
             return
+        if not find_spec("av"):
+            raise PhotoError("Videos need the `video` extra: pip install av.")
+        from surface_layout.bulk.video import read_frames
+
         with self.path.open("rb") as file:
             fingerprint = hashlib.file_digest(file, "sha256").hexdigest()
-        video, number = self._open_video(), 0
-        while video.grab():
-            if number % every == 0:
-                decoded, bgr = video.retrieve()
-                if not decoded:
-                    raise PhotoError(f"The video is damaged at frame {number}.")
-                rgb = np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), np.uint8)
-                yield Picture(
-                    self.name / f"{number:06d}", hashlib.sha256(f"{fingerprint}:{number}".encode()).hexdigest(), rgb
-                )
-            number += 1
-        if number == 0:
-            raise PhotoError("The video has no frame that can be read. Convert it to H.264 in MP4.")
-
-    def _open_video(self) -> cv2.VideoCapture:
-        video = cv2.VideoCapture(str(self.path.resolve()), cv2.CAP_FFMPEG)
-        video.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)  # a phone stores its frames unturned
-        return video
+        for number, rgb in read_frames(self.path, every):
+            yield Picture(
+                self.name / f"{number:06d}", hashlib.sha256(f"{fingerprint}:{number}".encode()).hexdigest(), rgb
+            )
 
 
 def find_sources(inputs: Sequence[Path], skip: Path) -> list[Source]:
     """A folder gives its photos and videos at any depth, but nothing hidden and nothing under `skip`."""
-    sources, skip = [], skip.resolve()
+    sources = []
     for given in inputs:
-        if not given.is_dir():
-            sources.append(Source(given, Path(given.name)))
-            continue
-        for folder, subfolders, files in os.walk(given, onerror=_raise):
-            subfolders[:] = sorted(
-                name for name in subfolders if name[0] != "." and Path(folder, name).resolve() != skip
-            )
-            if key_of(Path(folder)):  # an earlier run's pictures are not photos
-                continue
-            paths = [Path(folder, name) for name in sorted(files) if name[0] != "."]
-            sources += [Source(p, p.relative_to(given)) for p in paths if p.suffix.lower() in SUFFIXES | VIDEO_SUFFIXES]
+        sources += _search(given, os.path.realpath(skip)) if given.is_dir() else [Source(given, Path(given.name))]
     if not sources:
         raise OptionError(f"There are no photos or videos in {', '.join(map(str, inputs))}.")
     return sources
 
 
-def _raise(error: OSError) -> None:
-    raise error
+def _search(root: Path, skip: str) -> list[Source]:
+    """Links are followed, and each folder is searched once. What cannot be read fails alone, later."""
+    sources: list[Source] = []
+    visited = {skip, os.path.realpath(root)}
+
+    def add(path: Path, problem: str | None) -> None:
+        sources.append(Source(path, path.relative_to(root), problem))
+
+    def report(error: OSError) -> None:
+        add(Path(error.filename), f"The folder cannot be read: {error.strerror}.")
+
+    for folder, subfolders, files in os.walk(root, onerror=report, followlinks=True):
+        # Real folders first, so that their photos keep their own names and not a link's.
+        names = sorted(subfolders, key=lambda name: (os.path.islink(Path(folder, name)), name))
+        subfolders.clear()
+        for name in names:
+            if name[0] != "." and (real := os.path.realpath(Path(folder, name))) not in visited:
+                visited.add(real)
+                subfolders.append(name)
+        if key_of(Path(folder)):  # an earlier run's pictures are not photos
+            continue
+        for path in (Path(folder, name) for name in sorted(files) if name[0] != "."):
+            if path.suffix.lower() in SUFFIXES | VIDEO_SUFFIXES:
+                add(path, None if os.path.isfile(path) else "It is a broken link, a pipe or a device, and not a file.")
+    return sources

@@ -1,5 +1,8 @@
 """The `surface-layout` command. Each command imports its work when it runs, so that --help is instant."""
 
+import signal
+import sys
+
 import click
 
 import surface_layout
@@ -14,6 +17,9 @@ from surface_layout.errors import SurfaceLayoutError
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> object:
+        # As for Ctrl-C, unfinished files are removed and finished work is saved.
+        before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        ctx.call_on_close(lambda: signal.signal(signal.SIGTERM, before))
         try:
             return super().invoke(ctx)
         except (SurfaceLayoutError, OSError) as error:

@@ -14,7 +14,13 @@ _Command = TypeVar("_Command", bound=Callable[..., Any])
 EXISTING = click.Path(exists=True, path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
-POSITIVE = click.FloatRange(0, min_open=True)
+
+
+def positive(text: str | float) -> float:
+    """A type for options. Unlike click's ranges, it refuses NaN."""
+    if not 0 < float(text) <= 1e6:
+        raise ValueError(f"{text} is not a number above 0 and up to a million.")
+    return float(text)
 
 
 def variable_settings(name: str) -> dict[str, Any]:
@@ -56,3 +62,10 @@ threads_option = option(
 device_option = option(
     "--device", default=Hardware.device, help="Where networks run: auto, cpu, cuda, cuda:1, openvino…"
 )
+overwrite_option = click.option("--overwrite", is_flag=True, help="Replace what an earlier run wrote there.")
+
+
+def check_unused(path: Path, *, overwrite: bool) -> None:
+    """Before the work starts: a file must not exist, and a folder must be empty."""
+    if not overwrite and (any(path.iterdir()) if path.is_dir() else path.is_file()):
+        raise click.ClickException(f"{path} exists. Choose another name, or add --overwrite to replace it.")

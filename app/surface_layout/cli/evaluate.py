@@ -2,7 +2,16 @@ from pathlib import Path
 
 import click
 
-from surface_layout.cli.common import EXISTING, classes_option, index_option, jobs_option, model_option, option
+from surface_layout.cli.common import (
+    EXISTING,
+    check_unused,
+    classes_option,
+    index_option,
+    jobs_option,
+    model_option,
+    option,
+    overwrite_option,
+)
 
 
 @click.command()
@@ -11,6 +20,7 @@ from surface_layout.cli.common import EXISTING, classes_option, index_option, jo
 @option("--method", help="As for `label`.")
 @index_option
 @click.option("--json", "json_file", type=click.Path(dir_okay=False, path_type=Path), default="evaluation.json")
+@overwrite_option
 @classes_option
 @jobs_option
 def evaluate(
@@ -19,6 +29,7 @@ def evaluate(
     method: str | None,
     index: Path | None,
     json_file: Path,
+    overwrite: bool,
     classes: Path | None,
     jobs: int,
 ) -> None:
@@ -32,6 +43,7 @@ def evaluate(
     from surface_layout.training.data.datasets import open_data_set
     from surface_layout.training.evaluation import scoring
 
+    check_unused(json_file, overwrite=overwrite)
     options = checked(Options, {"method": method} if method else {})
     opened, reports = open_model(model, index), {}
     for path, data_set in [(path, open_data_set(path, classes)) for path in data]:
@@ -39,4 +51,5 @@ def evaluate(
         reports[name] = scoring.evaluate(opened, data_set, jobs, options=options).report()
         click.echo(scoring.format_report(name, reports[name]))
     document = {"model": {"name": opened.name, "version": opened.version}, "method": options.method, "sets": reports}
+    check_unused(json_file, overwrite=overwrite)  # another run may have ended first
     write_atomically(json_file, json.dumps(document, indent=1).encode())

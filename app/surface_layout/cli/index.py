@@ -21,6 +21,6 @@ def index(inputs: tuple[Path, ...], out: Path, model: str, every: int, jobs: int
     from surface_layout.bulk.sources import find_sources
 
     summary = index_all(find_sources(inputs, skip=out), out, model, jobs, every=every, scheduler=scheduler)
-    click.echo(f"{summary}: {out}")
+    click.echo(f"{summary}: {click.format_filename(out)}")
     if not summary.done + summary.skipped:
         raise SystemExit(1)

@@ -60,6 +60,6 @@ def label(
     model = ModelChoice.of(plan.options.model, index, Hardware(threads, device))
     summary = label_all(inputs, out, plan, model, every, jobs, scheduler)
     where = summary.last_folder if summary.done + summary.skipped == 1 else out
-    click.echo(f"{summary}: {where}")
+    click.echo(f"{summary}: {click.format_filename(where or out)}")
     if summary.failed:
         raise SystemExit(1)

@@ -2,7 +2,16 @@ from pathlib import Path
 
 import click
 
-from surface_layout.cli.common import EXISTING, FOLDER, cache_option, classes_option, index_option, jobs_option
+from surface_layout.cli.common import (
+    EXISTING,
+    FOLDER,
+    cache_option,
+    check_unused,
+    classes_option,
+    index_option,
+    jobs_option,
+    overwrite_option,
+)
 
 
 @click.command()
@@ -11,6 +20,7 @@ from surface_layout.cli.common import EXISTING, FOLDER, cache_option, classes_op
 @click.option("--indoor", type=EXISTING, help="An indoor set, for the experiment of section 8.7.")
 @click.option("--indoor-photos", type=click.IntRange(5), default=92, help="How many of it to use; the paper had 92.")
 @click.option("--out", "-o", type=FOLDER, default="experiments", help="Gets tables.md, results.json and the plots.")
+@overwrite_option
 @index_option
 @classes_option
 @cache_option
@@ -21,6 +31,7 @@ def reproduce(
     indoor: Path | None,
     indoor_photos: int,
     out: Path,
+    overwrite: bool,
     index: Path | None,
     classes: Path | None,
     cache: Path,
@@ -42,6 +53,7 @@ def reproduce(
     from surface_layout.training.experiments import plots, protocol, run, tables, variants
     from surface_layout.training.jobs import Cache
 
+    check_unused(out, overwrite=overwrite)
     photos = open_data_set(data, classes)
     indices = (data if data.is_dir() else data.parent) / protocol.INDICES_FILE
     if indices.is_file() and not test:

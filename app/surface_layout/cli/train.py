@@ -3,7 +3,16 @@ from typing import Any
 
 import click
 
-from surface_layout.cli.common import EXISTING, FOLDER, cache_option, classes_option, device_option, jobs_option, option
+from surface_layout.cli.common import (
+    EXISTING,
+    FOLDER,
+    cache_option,
+    classes_option,
+    device_option,
+    jobs_option,
+    option,
+    overwrite_option,
+)
 from surface_layout.core.limits import DEFAULT_MODEL
 
 _STEPS = {"default": 10_000, "fast": 30_000, "fine-tuning": 400}
@@ -33,6 +42,7 @@ _GOES_WITH = {
 @click.option("--furnished", type=EXISTING, multiple=True, help="Likewise, and its not_navigable is furniture tops.")
 @click.option("--unlabelled", type=EXISTING, multiple=True, help="For fast and similar-scenes: more photos.")
 @click.option("--facing-only", type=EXISTING, multiple=True, help="A set that only teaches the trees how walls face.")
+@overwrite_option
 @classes_option
 @cache_option
 @jobs_option
@@ -58,7 +68,9 @@ def train(out: Path, recipe: str, base: str | None, classes: Path | None, cache:
             raise click.UsageError(f"{flag} goes with --recipe {' or '.join(recipes)}, and not with {recipe}.")
     if recipe not in _STEPS and given["device"] not in ("auto", "cpu"):
         raise click.UsageError(f"--recipe {recipe} trains only trees, which need --device cpu.")
-    check_destination(out)
+    if cache.resolve().is_relative_to(out.resolve()):
+        raise click.UsageError(f"--out would hold the cache, {cache}. Choose a folder for the model alone.")
+    check_destination(out, overwrite=given["overwrite"])
     sets = [open_data_set(path, classes).labelled() for path in given["data"]]
     for kind in ("indoor", "furnished"):
         sets += [open_data_set(path, classes).labelled().indoors(furnished=kind == "furnished") for path in given[kind]]
@@ -88,5 +100,5 @@ def train(out: Path, recipe: str, base: str | None, classes: Path | None, cache:
             networks=networks,
             warm_start=open_model(given["warm_start"]) if given["warm_start"] else None,
         )
-    save_model(model, out)
+    save_model(model, out, overwrite=given["overwrite"])
     click.echo(f"Saved {out}. Serve it with: surface-layout serve --models {out}")

@@ -1,11 +1,12 @@
 """Names for the array types, and the one way that kernels are compiled."""
 
+import contextlib
 from collections.abc import Callable
-from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
 from numpy.typing import NDArray
 
 Bytes = NDArray[np.uint8]
@@ -16,10 +17,25 @@ Bools = NDArray[np.bool_]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
+class _ForgivingCache(FunctionCache):
+    """The cache only saves time, so a damaged or full one must cost only time."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling damaged bytes can raise anything
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with contextlib.suppress(Exception):
+            super().save_overload(signature, compiled)
+
+
 def kernel(function: _Function) -> _Function:
     """Compile on first call and keep the machine code on disk, so that a second start is quick."""
-    compile_ = partial(numba.njit, nogil=True, error_model="numpy")
-    try:
-        return cast(_Function, compile_(cache=True)(function))
-    except RuntimeError:  # numba has found no folder that it may write to
-        return cast(_Function, compile_()(function))
+    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    with contextlib.suppress(RuntimeError):  # numba has found no folder that it may write to
+        compiled._cache = _ForgivingCache(function)  # what cache=True does with numba's own class
+    return cast(_Function, compiled)

@@ -4,6 +4,8 @@ import importlib.util
 import io
 import math
 import os
+import struct
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -11,9 +13,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL.Image import Transpose
 
 from surface_layout.core.limits import MAX_MEGAPIXELS, MIN_SIDE
+from surface_layout.core.photo_memory import check_memory, is_large_webp
 from surface_layout.errors import PhotoError, PhotoTooLargeError, UnsupportedPhotoError
 
 PhotoSource = bytes | str | os.PathLike[str] | NDArray[np.uint8] | Image.Image
@@ -25,8 +29,17 @@ SUFFIXES = frozenset(
     | {".heic", ".heif"}
 )
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"mif1", b"msf1")
-LARGE_WEBP = 20_000_000
 _KEPT_PIXELS = 800 * 600  # no stage of the method looks at more
+_STRIP_PIXELS = 2**20
+_TURNS = {  # by EXIF orientation
+    2: Transpose.FLIP_LEFT_RIGHT,
+    3: Transpose.ROTATE_180,
+    4: Transpose.FLIP_TOP_BOTTOM,
+    5: Transpose.TRANSPOSE,
+    6: Transpose.ROTATE_270,
+    7: Transpose.TRANSVERSE,
+    8: Transpose.ROTATE_90,
+}
 
 
 @dataclass(frozen=True)
@@ -39,8 +52,8 @@ def read_photo(source: PhotoSource | Photo, max_megapixels: float = MAX_MEGAPIXE
     """Read encoded bytes, a path, a PIL image, or a uint8 array that is grey, RGB or RGBA."""
     if isinstance(source, Photo):
         return source
-    if isinstance(source, Image.Image):  # a copy, because decoding shrinks and turns it in place
-        return _decode(ImageOps.exif_transpose(source), max_megapixels)
+    if isinstance(source, Image.Image):
+        return _decode(source, max_megapixels)
     if isinstance(source, np.ndarray):
         if source.dtype != np.uint8 or source.ndim < 2 or source.shape[2:] not in ((), (3,), (4,)):
             raise PhotoError(f"Pass a uint8 array of shape (h, w) or (h, w, 3), not {source.dtype} {source.shape}.")
@@ -50,6 +63,8 @@ def read_photo(source: PhotoSource | Photo, max_megapixels: float = MAX_MEGAPIXE
     data = source if isinstance(source, bytes) else Path(source).read_bytes()
     if not data:
         raise PhotoError("The photo is empty. Send the bytes of an image file.")
+    if data.startswith(b"\xff\xd8") and not data.endswith(b"\xff\xd9"):
+        data += bytes(16)  # without its end marker, a whole JPEG has too few bytes for the decoder to look ahead
     try:
         with Image.open(io.BytesIO(data), formats=_formats()) as image:
             return _decode(image, max_megapixels, data)
@@ -63,7 +78,9 @@ def read_photo(source: PhotoSource | Photo, max_megapixels: float = MAX_MEGAPIXE
         ) from None
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:  # the host program's own limit
         raise PhotoTooLargeError(f"The photo is past Pillow's limit: {error} Shrink it.") from None
-    except (PhotoError, MemoryError):
+    except MemoryError:
+        raise PhotoTooLargeError("There is too little free memory to decode this photo. Shrink it.") from None
+    except PhotoError:
         raise
     except Exception as error:  # Pillow's decoders raise many types for damaged data
         raise PhotoError(f"The photo is damaged or cut short ({error}). Send the whole file.") from error
@@ -86,36 +103,68 @@ def _decode(image: Image.Image, max_megapixels: float, data: bytes = b"") -> Pho
     if min(width, height) < MIN_SIDE:
         raise PhotoError(f"The photo is {width}x{height}; each side needs at least {MIN_SIDE} pixels.")
 
-    if image.format == "WEBP" and width * height > LARGE_WEBP and not getattr(image, "is_animated", False):
-        image = _large_webp(image, data)
-    surplus = max(1.0, math.sqrt(width * height / _KEPT_PIXELS))
-    image.draft("RGB", (math.ceil(width / surplus), math.ceil(height / surplus)))
-    image.load()
-    # Asked after loading, because the TIFF decoder turns the image itself and reports the turned size.
-    if image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8):
+    pixels: Image.Image | NDArray[np.uint8] = image
+    if data:  # a caller's own image is never changed
+        check_memory(image, max_megapixels)
+        surplus = max(1.0, math.sqrt(width * height / _KEPT_PIXELS))
+        image.draft("RGB", (math.ceil(width / surplus), math.ceil(height / surplus)))
+    if data and is_large_webp(image):
+        pixels = _webp_pixels(data)
+    else:
+        image.load()  # first, because the TIFF decoder turns the image itself and then reports the turned size
+    turn = _upright_turn(image)
+    reduced = _reduced(pixels)
+    if turn in (Transpose.TRANSPOSE, Transpose.TRANSVERSE, Transpose.ROTATE_90, Transpose.ROTATE_270):
         width, height = height, width
-    ImageOps.exif_transpose(image, in_place=True)
-    image = _to_rgb(image)
-    factor = int(math.sqrt(image.width * image.height / _KEPT_PIXELS))
-    if factor > 1:
-        image = image.reduce(factor)
-    return Photo(np.array(image), (width, height))
+    return Photo(np.array(reduced if turn is None else reduced.transpose(turn)), (width, height))
 
 
-def _large_webp(header: Image.Image, data: bytes) -> Image.Image:
-    """Pillow's decoder holds four copies of the pixels, which for 48 megapixels takes a worker past 1 GB."""
+def upright(image: Image.Image) -> Image.Image:
+    image.load()
+    turn = _upright_turn(image)
+    return image if turn is None else image.transpose(turn)
+
+
+def _upright_turn(image: Image.Image) -> Transpose | None:
+    """Pillow's `exif_transpose` also writes every other tag back, and fails on any odd one."""
+    try:
+        return _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    except (SyntaxError, struct.error):  # a blank or garbled EXIF block, which viewers ignore
+        return None
+
+
+def _webp_pixels(data: bytes) -> NDArray[np.uint8]:
     pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
     if pixels is None:
         raise OSError("its pixels cannot be decoded")
-    mode, layout = ("RGBA", "BGRA") if pixels.shape[2] == 4 else ("RGB", "BGR")
-    image = Image.frombytes(mode, header.size, pixels.data, "raw", layout)
-    image.info = header.info  # with the orientation
-    return image
+    return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGRA2RGBA if pixels.shape[2] == 4 else cv2.COLOR_BGR2RGB, pixels))
 
 
-def _to_rgb(image: Image.Image) -> Image.Image:
+def _reduced(pixels: Image.Image | NDArray[np.uint8]) -> Image.Image:
+    """RGB, and no larger than is needed. It goes strip by strip, so that no second copy of a large photo is made."""
+    width, height = pixels.size if isinstance(pixels, Image.Image) else pixels.shape[1::-1]
+    factor = max(1, int(math.sqrt(width * height / _KEPT_PIXELS)))
+    if isinstance(pixels, Image.Image) and pixels.mode == "RGB" and not pixels.has_transparency_data:
+        return pixels.reduce(factor) if factor > 1 else pixels
+    rows = factor * max(1, _STRIP_PIXELS // (factor * width))
+
+    def strips() -> Iterator[Image.Image]:
+        for top in range(0, height, rows):
+            if isinstance(pixels, Image.Image):
+                yield pixels.crop((0, top, width, min(top + rows, height)))
+            else:
+                yield Image.fromarray(pixels[top : top + rows])
+
+    # Sensors of 10 to 14 bits leave the top bits of a 16-bit file unused.
+    is_deep = isinstance(pixels, Image.Image) and pixels.mode.startswith("I")
+    brightest = max(int(np.asarray(strip).max()) for strip in strips()) if is_deep else 0
+    bits = next((bits for bits in (8, 10, 12, 14) if brightest < 2**bits), 16)
+    return Image.fromarray(np.vstack([np.asarray(_to_rgb(strip, bits).reduce(factor)) for strip in strips()]))
+
+
+def _to_rgb(image: Image.Image, bits: int) -> Image.Image:
     if image.mode.startswith("I"):  # convert() would clip 16-bit grey to white
-        image = Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))
+        image = Image.fromarray((np.asarray(image).clip(0, 65535) >> (bits - 8)).astype(np.uint8))
     elif image.mode == "F":
         raise UnsupportedPhotoError("Floating-point pixels have no fixed range. Save the photo with 8 or 16 bits.")
     if image.has_transparency_data:  # what a viewer shows, not the colours hidden under the alpha

@@ -87,24 +87,34 @@ def _read_manifest(folder: Path) -> Manifest:
     return Manifest.model_validate(content)
 
 
-def check_destination(folder: Path) -> None:
-    if folder.exists() and not (folder / MANIFEST).is_file() and (folder.is_file() or any(folder.iterdir())):
-        raise ModelError(f"{folder} exists and is not a model. Choose a new or empty folder.")
+def check_destination(folder: Path, *, overwrite: bool = False) -> None:
+    """A model is saved into a new or empty folder or, if that is allowed, in place of a model and its card alone."""
+    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+        return
+    try:
+        manifest = _read_manifest(folder)
+    except (OSError, ValueError):
+        raise ModelError(f"{folder} exists and is not a model. Choose a new or empty folder.") from None
+    if not overwrite:
+        raise ModelError(f"{folder} already holds a model. Choose a new folder, or add --overwrite to replace it.")
+    own = {MANIFEST, *manifest.checksums, *([INDEX] if "scene_prior" in manifest.parameters.cue_families else [])}
+    if others := sorted(path.name for path in folder.iterdir() if path.name not in own and not _is_card(path)):
+        raise ModelError(f"{folder} holds {', '.join(others[:5])} beside its model. Move that, or choose a new folder.")
 
 
-def save_model(model: Model, folder: Path, *, link_index: bool = False) -> None:
-    """Write the whole model beside `folder`, then swap it in. Other files there, such as a card, are kept."""
+def _is_card(path: Path) -> bool:
+    """It describes one model, and would be wrong beside the next."""
+    return path.is_file() and (path.name == "README.md" or path.name.startswith("LICENSE"))
+
+
+def save_model(model: Model, folder: Path, *, overwrite: bool = False, link_index: bool = False) -> None:
+    """Write the whole model beside `folder`, then swap it in."""
     folder = folder.resolve()
-    check_destination(folder)
     folder.parent.mkdir(parents=True, exist_ok=True)
     manifest = model.manifest.model_copy(update={"format_version": FORMAT_VERSION, "checksums": model.checksums})
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent) as scratch:
         draft, old = Path(scratch, "new"), Path(scratch, "old")
         draft.mkdir()
-        if folder.exists():
-            shutil.copytree(
-                folder, draft, ignore=shutil.ignore_patterns(INDEX) if model.scenes else None, dirs_exist_ok=True
-            )
         if model.scenes and link_index:
             (draft / INDEX).symlink_to(model.scenes.folder)
         elif model.scenes:
@@ -112,6 +122,7 @@ def save_model(model: Model, folder: Path, *, link_index: bool = False) -> None:
         for name, content in model.files.items():
             (draft / name).write_bytes(content)
         (draft / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
+        check_destination(folder, overwrite=overwrite)
         try:
             if folder.exists():
                 folder.rename(old)

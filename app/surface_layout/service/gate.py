@@ -13,6 +13,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from surface_layout.service.admission import Admission
+from surface_layout.service.connections import Connection
 from surface_layout.service.logs import request_id
 from surface_layout.service.metrics import Metrics
 from surface_layout.service.problems import Problem
@@ -21,6 +22,7 @@ from surface_layout.service.settings import Settings
 log = logging.getLogger("surface_layout")
 CLIENT_LEFT = 499  # nginx's code; it appears in logs and metrics only
 _SLOWEST_UPLOAD = 10_000  # bytes a second
+_PIECE = 2**18  # of a reply; a client must read one within the deadline
 _PROBES = ("/healthz", "/readyz", "/metrics")
 
 
@@ -32,9 +34,10 @@ class Gate:
         self._metrics, self._paths = metrics, paths
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            await self._app(scope, receive, send)
-            return
+        with Connection.of(scope).serving():
+            await (self._request if scope["type"] == "http" else self._app)(scope, receive, send)
+
+    async def _request(self, scope: Scope, receive: Receive, send: Send) -> None:
         started, path, headers = time.perf_counter(), scope["path"], Headers(scope=scope)
         given = headers.get("x-request-id", "")
         request_id.set(given if re.fullmatch(r"[A-Za-z0-9._-]{1,64}", given) else uuid.uuid4().hex)
@@ -44,10 +47,11 @@ class Gate:
                 self._admission.check_key(headers)
             if int(headers.get("content-length", 0)) > self._settings.max_upload_bytes:
                 raise self._admission.too_large()
-            with self._admission.place() if scope["method"] == "POST" else contextlib.nullcontext():
+            with self._admission.place(scope) if scope["method"] == "POST" else contextlib.nullcontext():
                 await self._app(scope, exchange.receive, exchange.send)
         except ClientDisconnect:
             exchange.status = CLIENT_LEFT
+            Connection.of(scope).abort()
         except Exception as error:
             problem = Problem.of(error)
             if exchange.status is None:
@@ -97,8 +101,17 @@ class _Exchange:
             headers["X-Content-Type-Options"] = "nosniff"
             if self._uploading:
                 headers["Connection"] = "close"
-        elif self._uploading and not message.get("more_body"):
-            message, self._held_open = {**message, "more_body": True}, True
+            await self._in_time(message)
+            return
+        # Each message waits until those before it are written, so no reply stays in memory without its place.
+        body = message.get("body", b"")
+        for start in range(0, len(body), _PIECE):
+            await self._in_time({**message, "body": body[start : start + _PIECE], "more_body": True})
+        if not message.get("more_body"):
+            self._held_open = self._uploading
+            await self._in_time({**message, "body": b"", "more_body": self._held_open})
+
+    async def _in_time(self, message: Message) -> None:
         try:
             async with asyncio.timeout(self._settings.deadline_s):
                 await self._send(message)

@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from surface_layout.api.options import Options
+from surface_layout.service.json_input import IMAGE_FIELDS
 from surface_layout.service.problems import MEDIA_TYPE
 from surface_layout_client.replies import ProblemDetails
 
@@ -31,4 +32,10 @@ def upload_body(kind: type[Options], *, many: bool = False, needs: str | None = 
     fields |= {name: {**file, "description": description} for name, description in kind.attachments.items()}
     form = {"type": "object", "properties": fields, "required": ["image", *([needs] if needs else [])]}
     raw = {} if many or needs else {"application/octet-stream": {"schema": file}}
-    return {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": form}, **raw}}}
+    image = {"type": "string", "description": "An image file in base64, or a data URI."}
+    values: dict[str, Any] = {
+        name: image if name in IMAGE_FIELDS else {"description": about} for name, about in kind.attachments.items()
+    }
+    values["image"] = {"type": "array", "items": image, "minItems": 1} if many else image
+    content = {"multipart/form-data": {"schema": form}, "application/json": {"schema": form | {"properties": values}}}
+    return {"requestBody": {"required": True, "content": content | raw}}

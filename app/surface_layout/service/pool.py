@@ -6,12 +6,16 @@ The standard pools do not serve: one killed process fails all their tasks, and a
 import asyncio
 import contextlib
 import logging
+import math
 import os
+import signal
 import sys
-from collections.abc import AsyncIterator, Callable
+import time
+from collections.abc import AsyncIterator, Callable, Hashable
 from typing import Any
 
 from surface_layout.errors import SurfaceLayoutError
+from surface_layout.service.job_queue import Entry, JobQueue
 from surface_layout.service.messages import HEADER, Job, JobResult, pack, unpack
 from surface_layout.service.metrics import Metrics
 from surface_layout.service.problems import Problem
@@ -34,7 +38,7 @@ class _Process:
     async def running(cls) -> AsyncIterator["_Process"]:
         pipe = asyncio.subprocess.PIPE
         # -P: a module in the operator's working folder must not be taken for one of ours.
-        command = (sys.executable, "-P", "-m", "surface_layout.service.worker")
+        command = (sys.executable, "-P", "-m", "surface_layout.service.worker", str(os.getpid()))
         process = await asyncio.create_subprocess_exec(
             *command, stdin=pipe, stdout=pipe, limit=2**22, env=os.environ | _ONE_THREAD
         )
@@ -44,6 +48,20 @@ class _Process:
             with contextlib.suppress(ProcessLookupError):
                 process.kill()
             await process.communicate()
+
+    async def start(self, settings: Settings) -> list[ModelInfo]:
+        try:
+            greeting = await self.ask(settings, _START_TIMEOUT_S)
+        except TimeoutError:
+            raise SurfaceLayoutError(f"A worker did not load the models within {_START_TIMEOUT_S} s.") from None
+        except _DIED:
+            status = await self.exited
+            cause = signal.strsignal(-status) if status < 0 else f"Exit status {status}, after the error above"
+            hint = " Is there enough memory?" if status == -signal.SIGKILL else ""
+            raise SurfaceLayoutError(f"A worker stopped while it loaded the models. {cause}.{hint}") from None
+        if isinstance(greeting, Exception):
+            raise greeting
+        return greeting
 
     async def ask(self, message: object, timeout_s: float) -> Any:
         pipe_in, pipe_out = self._process.stdin, self._process.stdout
@@ -60,9 +78,9 @@ class Pool:
         self.models: list[ModelInfo] = []
         self.ready_workers = 0
         self._settings, self._metrics = settings, metrics
-        self._waiting: dict[asyncio.Future[JobResult], Callable[[], Job]] = {}  # oldest first
-        self._work = asyncio.Event()
-        metrics.queue_depth.set_function(lambda: len(self._waiting))
+        self._queue = JobQueue()
+        self._stop_at = math.inf
+        metrics.queue_depth.set_function(lambda: len(self._queue))
         metrics.ready_workers.set_function(lambda: self.ready_workers)
 
     @contextlib.asynccontextmanager
@@ -87,19 +105,33 @@ class Pool:
 
     async def run(self, job: Job) -> JobResult:
         """Cancelling this drops the job if no worker has begun it."""
-        return await self.run_when_free(lambda: job)
+        return await self._run(Entry("photo", lambda: job))
 
-    async def run_when_free(self, choose_job: Callable[[], Job]) -> JobResult:
-        """The job is chosen only once a worker is free, so that a stream's frame does not age in the queue."""
-        future: asyncio.Future[JobResult] = asyncio.get_running_loop().create_future()
-        self._waiting[future] = choose_job
-        self._work.set()
+    async def run_frame(self, stream: Hashable, choose_job: Callable[[], Job]) -> JobResult:
+        """The job is chosen only once a worker is free."""
+        self._queue.keep_live(stream)
+        result = await self._run(Entry("frame", choose_job))
+        self._queue.keep_live(stream)
+        return result
+
+    def end_stream(self, stream: Hashable) -> None:
+        self._queue.end_stream(stream)
+
+    def begin_stopping(self) -> None:
+        """What was admitted has one more deadline in all. After that, each photo left in a batch gets an error."""
+        self._stop_at = time.monotonic() + self._settings.deadline_s
+
+    async def _run(self, entry: Entry) -> JobResult:
+        deadline_s = min(self._settings.deadline_s, self._stop_at - time.monotonic())
+        self._queue.add(entry)
         try:
-            answer = await asyncio.wait_for(future, self._settings.deadline_s)
+            answer = await asyncio.wait_for(entry.result, deadline_s)
         except TimeoutError:
+            if deadline_s < self._settings.deadline_s:
+                raise Problem(503, "The service is stopping. Send this photo again.") from None
             raise self._too_late() from None
         finally:
-            self._waiting.pop(future, None)
+            self._queue.discard(entry)
         for stage, milliseconds in answer.timing_ms.items():
             self._metrics.stage_seconds.labels(stage).observe(milliseconds / 1000)
         return answer
@@ -111,16 +143,11 @@ class Pool:
         while True:
             try:
                 async with _Process.running() as worker:
-                    greeting = await worker.ask(self._settings, _START_TIMEOUT_S)
-                    if isinstance(greeting, Exception):
-                        raise greeting
-                    self.models = greeting
+                    self.models = await worker.start(self._settings)
                     if not first_start.done():
                         first_start.set_result(None)
                     await self._feed(worker)
-            except (*_DIED, OSError, SurfaceLayoutError) as error:
-                if not isinstance(error, SurfaceLayoutError):
-                    error = SurfaceLayoutError("A worker stopped while it loaded the models. Is there enough memory?")
+            except (OSError, SurfaceLayoutError) as error:
                 if not first_start.done():
                     first_start.set_exception(error)
                     return
@@ -132,27 +159,31 @@ class Pool:
     async def _feed(self, worker: _Process) -> None:
         """Returns when the worker has died or hung."""
         self.ready_workers += 1
-        worker.exited.add_done_callback(lambda _: self._work.set())
+        worker.exited.add_done_callback(lambda _: self._queue.changed.set())
         try:
             while not worker.exited.done():
-                if not self._waiting:
-                    self._work.clear()
-                    await self._work.wait()
-                elif not await self._run_oldest(worker):
+                entry = self._queue.take(self.ready_workers)
+                if entry is None:
+                    self._queue.changed.clear()
+                    await self._queue.changed.wait()
+                elif not await self._work_on(entry, worker):
                     return
         finally:
             self.ready_workers -= 1
+            self._queue.changed.set()
 
-    async def _run_oldest(self, worker: _Process) -> bool:
-        future = next(iter(self._waiting))
+    async def _work_on(self, entry: Entry, worker: _Process) -> bool:
+        future = entry.result
         healthy = False
         try:
-            outcome = await worker.ask(self._waiting.pop(future)(), self._settings.deadline_s)
+            outcome = await worker.ask(entry.choose_job(), self._settings.deadline_s)
             healthy = True
         except TimeoutError:
             outcome = self._too_late()
         except _DIED:
             outcome = Problem(503, "The worker on this photo stopped and is being replaced. Try again.")
+        finally:
+            self._queue.finish(entry)
         if not future.done():
             (future.set_exception if isinstance(outcome, Exception) else future.set_result)(outcome)
         return healthy

@@ -36,7 +36,7 @@ class Problem(HTTPException):
             case PhotoTooLargeError():
                 return cls(413, str(error))
             case UnsupportedPhotoError():
-                return cls(415, str(error))
+                return cls(415, f'{error} Send the bytes themselves, or base64 as the JSON {{"image": "…"}}.')
             case SurfaceLayoutError():
                 return cls(422, str(error))
         logging.getLogger("surface_layout").error("unexpected error", exc_info=error)

@@ -14,6 +14,7 @@ from starlette.requests import ClientDisconnect, HTTPConnection
 
 from surface_layout.api.options import LayoutOptions, NavigationOptions, ObjectsOptions, Options, PopupOptions
 from surface_layout.service.admission import Admission
+from surface_layout.service.connections import Connections
 from surface_layout.service.messages import Job
 from surface_layout.service.metrics import Metrics
 from surface_layout.service.openapi import problems, upload_body
@@ -32,6 +33,7 @@ class Service:
     settings: Settings
     metrics: Metrics
     admission: Admission
+    connections: Connections
     pool: Pool
 
 
@@ -67,14 +69,14 @@ async def _answer(
     "/v1/layout", response_model=replies.LayoutReply, responses=problems(), openapi_extra=upload_body(LayoutOptions)
 )
 async def layout(request: Request, service: ServiceDependency, options: Annotated[LayoutOptions, Query()]) -> Response:
-    """Label one photo, sent as the multipart field `image` or as the raw body."""
+    """Label one photo, sent as the multipart field `image`, as the raw body, or in base64 as the JSON field `image`."""
     return await _answer(request, service, options)
 
 
 @router.post(
     "/v1/layout/batch",
     response_class=StreamingResponse,
-    responses={200: {"content": {JSON_LINES: {}}}, **problems(400, 401, 404, 408, 413, 422, 503)},
+    responses={200: {"content": {JSON_LINES: {}}}, **problems(400, 401, 404, 408, 413, 415, 422, 503)},
     openapi_extra=upload_body(LayoutOptions, many=True),
 )
 async def layout_batch(

@@ -25,5 +25,10 @@ class Settings:
     cors_origins: tuple[str, ...] = ()
 
     @property
+    def places(self) -> int:
+        """How many requests are admitted at once, and how many streams beside them."""
+        return self.workers + self.queue_size
+
+    @property
     def max_upload_bytes(self) -> int:
         return int(self.max_upload_mb * 2**20)

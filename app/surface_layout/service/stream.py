@@ -1,9 +1,7 @@
 """Live frames over a WebSocket. The newest frame wins, so a slow server drops frames and never lags."""
 
 import asyncio
-import base64
 import contextlib
-import json
 import logging
 import time
 import uuid
@@ -16,6 +14,8 @@ from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 
 from surface_layout.api.options import LayoutOptions, NavigationOptions, Options
 from surface_layout.core.validation import checked
+from surface_layout.service.connections import Connection
+from surface_layout.service.json_input import as_file, read_object
 from surface_layout.service.logs import request_id
 from surface_layout.service.messages import Job
 from surface_layout.service.problems import Problem
@@ -24,7 +24,7 @@ from surface_layout.service.routes import Service, ServiceDependency
 log = logging.getLogger("surface_layout")
 router = APIRouter()
 IDLE_TIMEOUT_S = 60
-_POLICY_VIOLATION, _TRY_AGAIN_LATER = 1008, 1013
+_POLICY_VIOLATION, _INTERNAL_ERROR, _TRY_AGAIN_LATER = 1008, 1011, 1013
 
 
 @router.websocket("/v1/layout/stream")
@@ -37,7 +37,7 @@ async def navigation_stream(socket: WebSocket, service: ServiceDependency) -> No
     await _Stream(socket, service, NavigationOptions).run()
 
 
-@dataclass
+@dataclass(eq=False)
 class _Stream:
     """A text message changes settings; a binary one is a frame, under the settings in force when it came."""
 
@@ -54,7 +54,6 @@ class _Stream:
 
     async def run(self) -> None:
         request_id.set(uuid.uuid4().hex)
-        await self.socket.accept()
         status = 200
         try:
             with contextlib.suppress(WebSocketDisconnect):
@@ -63,26 +62,33 @@ class _Stream:
             problem = Problem.of(error)
             status = problem.status_code
             self.service.metrics.count(self.socket.url.path, status, 0)
-            with contextlib.suppress(WebSocketDisconnect, RuntimeError, TimeoutError):
+            with contextlib.suppress(WebSocketDisconnect, RuntimeError):
                 await self._send(orjson.dumps({"error": problem.document()}))
-                await self.socket.close(_TRY_AGAIN_LATER if status == 503 else _POLICY_VIOLATION)
+                await self.socket.close(close_code(status))
         fields = {"path": self.socket.url.path, "status": status, "frames": self._frames, "dropped": self._dropped}
         log.info("stream", extra={"fields": fields})
 
     async def _serve(self) -> None:
+        await self.socket.accept()
         self._check_origin()
         for name, value in self.socket.query_params.multi_items():
             self._settings[name] = f"{self._settings[name]},{value}" if name in self._settings else value
-        with self.service.admission.place():
-            first = await self._receive(self.service.settings.upload_timeout_s)
+        admission, patience_s = self.service.admission, self.service.settings.upload_timeout_s
+        first = None
+        if not admission.has_key(self.socket.headers):
             # A browser cannot set headers on a WebSocket, so the key may come in the first message.
-            key = first.pop("api_key", "") if isinstance(first, dict) else ""
-            self.service.admission.check_key(self.socket.headers, str(key))
+            first = await self._receive(patience_s)
+            admission.check_key(self.socket.headers, str(first.get("api_key", "")) if isinstance(first, dict) else "")
+        with admission.place(self.socket.scope):
+            first = first or await self._receive(patience_s)
+            if isinstance(first, dict):
+                first.pop("api_key", None)
             self._take(first)
             tasks = [asyncio.create_task(self._listen()), asyncio.create_task(self._answer())]
             try:
                 await asyncio.gather(*tasks)
             finally:
+                self.service.pool.end_stream(self)
                 for task in tasks:
                     task.cancel()
 
@@ -102,10 +108,7 @@ class _Stream:
             raise WebSocketDisconnect
         if message.get("text") is None:
             return bytes(message["bytes"])
-        with contextlib.suppress(orjson.JSONDecodeError):
-            if isinstance(settings := orjson.loads(message["text"]), dict):
-                return settings
-        raise Problem(422, "A text message must be a JSON object of settings. Frames go in binary messages.")
+        return read_object(message["text"].encode())
 
     async def _listen(self) -> None:
         while True:
@@ -114,7 +117,8 @@ class _Stream:
     def _take(self, message: bytes | dict[str, Any]) -> None:
         if isinstance(message, dict):
             for name in message.keys() & self.kind.attachments.keys():
-                self._files = self._files | {name: _as_file(name, message.pop(name))}
+                value = message.pop(name)
+                self._files = self._files | {name: b"" if value is None else as_file(name, value)}
             self._files = {name: content for name, content in self._files.items() if content}
             self._settings = {name: value for name, value in (self._settings | message).items() if value is not None}
         options = checked(self.kind, self._settings)
@@ -141,7 +145,7 @@ class _Stream:
             await self._has_frame.wait()
             started, status, self._head = time.perf_counter(), 200, {}
             try:
-                body = (await self.service.pool.run_when_free(self._start_newest)).body
+                body = (await self.service.pool.run_frame(self, self._start_newest)).body
             except Exception as error:
                 problem = Problem.of(error)
                 body, status = orjson.dumps(self._head | {"error": problem.document()}), problem.status_code
@@ -149,16 +153,13 @@ class _Stream:
             await self._send(body)
 
     async def _send(self, body: bytes) -> None:
-        async with asyncio.timeout(self.service.settings.deadline_s):
-            await self.socket.send_text(body.decode())
+        try:
+            async with asyncio.timeout(self.service.settings.deadline_s):
+                await self.socket.send_text(body.decode())
+        except TimeoutError:  # the client does not read
+            Connection.of(self.socket.scope).abort()
+            raise WebSocketDisconnect from None
 
 
-def _as_file(name: str, value: object) -> bytes:
-    if value is None:
-        return b""
-    if name == "camera":
-        return (value if isinstance(value, str) else json.dumps(value)).encode()
-    try:
-        return base64.b64decode(str(value), validate=True)
-    except ValueError:
-        raise Problem(422, f"{name}: expected an image file in base64.") from None
+def close_code(status: int) -> int:
+    return _TRY_AGAIN_LATER if status == 503 else _INTERNAL_ERROR if status >= 500 else _POLICY_VIOLATION

@@ -1,18 +1,31 @@
-"""The web page at /: static files, with nothing fetched from elsewhere."""
+"""The pages at / and /docs. They fetch nothing from elsewhere, and their relative paths work under a proxy's prefix."""
 
 from pathlib import Path
 
 from fastapi import FastAPI
-from fastapi.responses import FileResponse
+from fastapi.openapi.docs import get_swagger_ui_html
+from fastapi.responses import FileResponse, HTMLResponse
 from starlette.staticfiles import StaticFiles
 
 _PAGE = Path(__file__).with_name("page")
 _POLICY = "default-src 'self'; img-src 'self' blob: data:; object-src 'none'; base-uri 'none'"
 
 
-def add_page(api: FastAPI) -> None:
+def add_pages(api: FastAPI) -> None:
     @api.get("/", include_in_schema=False)
     async def page() -> FileResponse:
         return FileResponse(_PAGE / "index.html", headers={"Content-Security-Policy": _POLICY})
 
+    @api.get("/docs", include_in_schema=False)
+    async def docs() -> HTMLResponse:
+        return get_swagger_ui_html(
+            openapi_url="openapi.json",
+            title=f"{api.title} API",
+            swagger_js_url="swagger/swagger-ui-bundle.js",
+            swagger_css_url="swagger/swagger-ui.css",
+            swagger_favicon_url="data:,",
+            swagger_ui_parameters={"validatorUrl": None},
+        )
+
     api.mount("/page", StaticFiles(directory=_PAGE))
+    api.mount("/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))

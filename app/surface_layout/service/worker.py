@@ -1,7 +1,6 @@
 """A worker process: loads the models, then answers one job at a time until its input closes."""
 
 import contextlib
-import ctypes
 import fcntl
 import gc
 import os
@@ -16,14 +15,13 @@ import skimage.data
 from surface_layout.api.endpoints import respond
 from surface_layout.api.options import LayoutOptions, NavigationOptions
 from surface_layout.api.request import Request
+from surface_layout.core.orphans import die_with_parent
 from surface_layout.core.process import prepare_worker
 from surface_layout.errors import OptionError, SurfaceLayoutError
 from surface_layout.models.store import find_models, open_model, open_predictor
 from surface_layout.service.messages import HEADER, Job, JobResult, pack, unpack
 from surface_layout.service.settings import Settings
 from surface_layout_client.replies import ModelInfo
-
-_PR_SET_PDEATHSIG = 1
 
 
 class Worker:
@@ -79,8 +77,8 @@ def main() -> None:
     # A signal to the whole process group must let the server drain; it stops its workers itself.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    if sys.platform == "linux":  # die with the server even if it is killed while we hang
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    die_with_parent(int(sys.argv[1]))
+    if sys.platform == "linux":
         with contextlib.suppress(OSError):  # a reply in one write; the system may have a lower limit
             for end in (0, 1):
                 fcntl.fcntl(end, fcntl.F_SETPIPE_SZ, 2**20)
@@ -96,6 +94,9 @@ def main() -> None:
         worker = Worker(_receive(sys.stdin.buffer))
     except SurfaceLayoutError as error:
         send(error)
+        return
+    except Exception as error:
+        send(SurfaceLayoutError(f"A worker could not load the models: {error!r}"))
         return
     gc.freeze()  # numba's many objects would make each full collection a visible pause
     send(worker.describe_models())

@@ -10,13 +10,13 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 from scipy.io import loadmat
 from scipy.io.matlab import MatReadError
 
 from surface_layout.bulk.sources import find_sources
 from surface_layout.core.arrays import Bytes
-from surface_layout.core.photo import SUFFIXES, Photo, read_photo
+from surface_layout.core.photo import SUFFIXES, Photo, read_photo, upright
 from surface_layout.core.resampling import Size, size_of
 from surface_layout.errors import DataSetError, PhotoError
 from surface_layout.geometry.camera import Camera, Pose
@@ -96,7 +96,7 @@ def _bytes_of(file: Path | bytes | None) -> bytes:
 
 def _read_codes(file: Path | bytes, where: str, size: Size, mapping: ClassMapping) -> Bytes:
     try:
-        mask = ImageOps.exif_transpose(Image.open(io.BytesIO(_bytes_of(file))))
+        mask = upright(Image.open(io.BytesIO(_bytes_of(file))))
     except OSError as error:
         raise DataSetError(f"{where} is not a readable image. Save it again as PNG.") from error
     if mask.size != size:
@@ -137,7 +137,7 @@ def open_data_set(path: Path, mapping_file: Path | None = None) -> DataSet:
 
 def open_photos(path: Path, skip: Path) -> DataSet:
     """Unlabelled photos, at any depth."""
-    photos = [source.path.resolve() for source in find_sources([path], skip) if not source.is_video]
+    photos = [source.path.resolve() for source in find_sources([path], skip) if not (source.is_video or source.problem)]
     return DataSet(path.resolve().name, tuple(Example(photo, None) for photo in photos))
 
 
