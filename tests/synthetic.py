@@ -1,7 +1,8 @@
 """Generated scenes with known geometry and labels. Their geometry uses OpenCV and SciPy, not the code under test."""
 
 import io
-from dataclasses import dataclass, field
+import json
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
@@ -9,7 +10,23 @@ from PIL import Image
 from scipy.spatial.transform import Rotation
 
 from surface_layout.core.layout import Layout
+from surface_layout.geometry.calibration import read_calibration
+from surface_layout.geometry.camera import Camera, Pose
 from surface_layout.training.data import codes
+
+LENSES = {
+    "pinhole": {},
+    "plumb_bob": {"distortion": [-0.25, 0.08, 0.004, -0.003, 0.0]},
+    "rational_polynomial": {
+        "model": "rational_polynomial",
+        "distortion": [0.4, -0.1, 0.001, 0.002, 0.01, 0.6, -0.05, 0.02],
+    },
+    "tilted": {
+        "model": "rational_polynomial",
+        "distortion": [0.1, -0.1, 0.001, 0.002, 0.01, 0.2, -0.05, 0.02, 0.003, -0.001, 0.002, 0.001, -0.025, 0.01],
+    },
+    "equidistant": {"model": "equidistant", "focal": 300.0, "distortion": [-0.03, 0.01, -0.004, 0.001]},
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +46,8 @@ class View:
     height_m: float = 1.0
     pitch_deg: float = 10.0
     roll_deg: float = 0.0
+    yaw_deg: float = 0.0
+    place: tuple = (0.0, 0.0)
     model: str = "plumb_bob"
     distortion: list = field(default_factory=lambda: [0.0] * 5)
 
@@ -58,8 +77,12 @@ class View:
         else:
             flat = cv2.undistortPoints(pixels, *arguments, criteria=(cv2.TERM_CRITERIA_COUNT, 25, 0))
         right, down = flat.reshape(-1, 2).T
-        turn = Rotation.from_euler("xy", [self.roll_deg, self.pitch_deg], degrees=True)
+        turn = Rotation.from_euler("xyz", [self.roll_deg, self.pitch_deg, self.yaw_deg], degrees=True)
         return turn.apply(np.column_stack([np.ones_like(right), -right, -down])).reshape(*self.size[::-1], 3)
+
+
+def camera_of(view):
+    return Camera(read_calibration(json.dumps(view.camera_info()).encode(), rectified=False), Pose(**view.mount))
 
 
 def distance_to(wall, dx, dy):
@@ -76,12 +99,13 @@ def render(view, walls, seed=0):
     dx, dy, dz = view.rays().transpose(2, 0, 1)
     nearest = np.where(dz < 0, view.height_m / np.maximum(-dz, 1e-9), np.inf)
     labels = np.where(dz < 0, codes.GROUND, codes.SKY).astype(np.uint8)
-    slabs = np.stack([dx, dy]) * np.minimum(nearest, 500) / 0.4
+    slabs = (np.stack([dx, dy]) * np.minimum(nearest, 500) + np.reshape(view.place, (2, 1, 1))) / 0.4
     shade = rng.normal(125, 7, (32, 32))[tuple(np.floor(slabs).astype(int) % 32)] - 45 * (slabs % 1 < 0.06).any(axis=0)
     paving = (shade + rng.normal(0, 5, dz.shape))[..., None] * (1, 0.97, 0.92)
     rgb = np.where((dz < 0)[..., None], paving, (150, 190, 240) - 90 * dz[..., None])
     for wall in walls:
-        distance, along = distance_to(wall, dx, dy)
+        moved = replace(wall, start=np.subtract(wall.start, view.place), end=np.subtract(wall.end, view.place))
+        distance, along = distance_to(moved, dx, dy)
         up = view.height_m + np.minimum(distance, 1e9) * dz
         hit = (distance < nearest) & (up <= wall.height)
         window = (along[hit] % 1 > 0.5) & (up[hit] % 1 > 0.55)
@@ -123,3 +147,20 @@ def write_data_set(folder, seeds, size=(128, 96)):
         Image.fromarray(rgb).save(folder / "images" / f"street{seed}.jpg", quality=92)
         Image.fromarray(labels).save(folder / "labels" / f"street{seed}.png")
     return folder
+
+
+def chessboard(view, distance_m, square_m, turn_deg=0):
+    """A board of 9×6 inner corners on grey ground, drawn at three times the size so that its edges are true."""
+    large = replace(view, size=(3 * view.size[0], 3 * view.size[1]), focal=3 * view.focal)
+    dx, dy, dz = large.rays().transpose(2, 0, 1)
+    on_floor = (dx + 1j * dy) * view.height_m / np.maximum(-dz, 1e-9)
+    place = (on_floor - distance_m) * np.exp(1j * np.radians(turn_deg)) / square_m
+    along, across = place.real + 3.5, place.imag + 5
+    inside = [(np.abs(along - 3.5) < 3.5 + margin) & (np.abs(across - 5) < 5 + margin) for margin in (0, 0.8)]
+    grey = np.select([inside[0] & ((np.floor(along) + np.floor(across)) % 2 == 0), inside[1]], [30.0, 225.0], 120.0)
+    grey = cv2.resize(grey, view.size, interpolation=cv2.INTER_AREA)
+    return with_noise(np.dstack([grey] * 3), np.random.default_rng(0))
+
+
+def with_noise(rgb, rng, levels=2):
+    return (rgb + levels * rng.standard_normal(rgb.shape, np.float32)).round().clip(0, 255).astype(np.uint8)

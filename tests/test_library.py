@@ -68,3 +68,11 @@ def test_the_docstrings_examples_hold_and_name_every_option(monkeypatch):
     failed, attempted = doctest.testmod(library)
     assert failed == 0 and attempted >= 4
     assert "free_level : default 0.75" in SurfaceLayout.navigate.__doc__
+
+
+@pytest.mark.parametrize("model", ["fast", "default"])
+def test_threads_change_no_answer_and_an_absent_device_is_an_error(model, jpeg):
+    one, two = (SurfaceLayout(model, threads=count, device="cpu").label(jpeg).labels["full"] for count in (1, 2))
+    assert (one == two).mean() > 0.999
+    with pytest.raises(OptionError, match="'tpu' is not available"):
+        SurfaceLayout(model, device="tpu")

@@ -1,6 +1,7 @@
 """What gets installed, and what each part loads."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -42,18 +43,17 @@ def test_the_client_works_alone_on_its_oldest_python_and_libraries(server, tmp_p
     python = shutil.which(os.environ.get("SURFACE_LAYOUT_PYTHON_3_10", ""))
     if not python:
         pytest.skip("set SURFACE_LAYOUT_PYTHON_3_10 to a Python 3.10; .ci/run installs one")
-    client, whole = (tomllib.loads((one / "pyproject.toml").read_text())["project"] for one in (ROOT / "client", ROOT))
-    assert {one.split(">=")[0] for one in client["dependencies"]} <= {
-        one.split(">=")[0] for one in whole["dependencies"]
-    }
     run(python, "-m", "venv", tmp_path / "venv")
-    oldest = [one.replace(">=", "==") for one in client["dependencies"]]
-    run(tmp_path / "venv/bin/pip", "install", "--quiet", wheel_of(ROOT / "client", tmp_path), *oldest)
+    client = shutil.copytree(ROOT / "client", tmp_path / "client")  # setuptools builds in the source folder
+    needed = re.findall(r'"([\w-]+)>=([\d.]+)"', (client / "setup.py").read_text())
+    whole = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    assert len(needed) == 5 and {name for name, _ in needed} <= {one.split(">=")[0] for one in whole}
+    run(tmp_path / "venv/bin/pip", "install", "--quiet", client, *map("==".join, needed))
     script = f"""
 from importlib.util import find_spec
 from PIL import Image
 from surface_layout_client import Client
-from surface_layout_client.ros import link, scans
+from surface_layout_client.ros import images, link, mount, scans
 photo = Image.open({str(ROOT / "docs/photo.jpg")!r})
 with Client({server.url!r}) as client, client.stream(hfov_deg=60, height_m=1, pitch_deg=5) as stream:
     stream.send(photo)

@@ -24,6 +24,7 @@ from surface_layout.models.model import Model
 from surface_layout.models.store import open_model, open_predictor
 from surface_layout.navigation.contours import Contour, find_contours
 from surface_layout.navigation.free_space import limited_to
+from surface_layout.navigation.steadying import History
 from surface_layout_client.inputs import Calibration, attachments_of
 from surface_layout_client.replies import ObjectsReply
 from surface_layout_client.results import NavigationResult
@@ -113,8 +114,13 @@ class SurfaceLayout:
         self.model = self._predictor.model
 
     @_documenting(LayoutOptions)
-    def label(self, photo: PhotoSource | Photo, **options: Any) -> LabelledLayout:
+    def label(self, photo: PhotoSource | Photo, *, mask: PhotoSource | None = None, **options: Any) -> LabelledLayout:
         """Label each pixel of a photo.
+
+        Parameters
+        ----------
+        mask
+            As for `navigate`. What it hides is labelled solid.
 
         Returns
         -------
@@ -127,7 +133,7 @@ class SurfaceLayout:
         (512, 512)
         """
         chosen = self._options(LayoutOptions, options)
-        layout = Request(self._predictor, photo).layout(chosen)
+        layout = Request(self._predictor, photo, attachments_of(mask=mask)).layout(chosen)
         if layout.terrains is None and (chosen.drive_on or "terrain" in chosen.include):
             raise OptionError(NO_TERRAIN)
         return LabelledLayout(**{one.name: getattr(layout, one.name) for one in fields(layout)}, options=chosen)
@@ -141,7 +147,7 @@ class SurfaceLayout:
         Parameters
         ----------
         camera
-            The lens as a ROS calibration file (its path or bytes) or the fields of a CameraInfo. `fx` or `hfov_deg`
+            The lens as a calibration file (its path or bytes) or the fields of a CameraInfo. `fx` or `hfov_deg`
             serves in its place.
         mask
             An image of the frame's shape that is white where the robot hides the ground.
@@ -160,13 +166,39 @@ class SurfaceLayout:
         files = attachments_of(camera=camera, mask=mask)
         return NavigationResult(orjson.loads(self._respond(NavigationOptions, photo, files, options)))
 
+    @_documenting(NavigationOptions)
+    def stream(self, **settings: Any) -> Callable[..., NavigationResult]:
+        """Make a `navigate` for the frames of one camera, which steadies the free space from each to the next.
+
+        Parameters
+        ----------
+        **settings
+            Whatever `navigate` takes beside the photo. Those that a call names hold for that frame alone.
+
+        Examples
+        --------
+        >>> navigate = SurfaceLayout().stream(hfov_deg=60, height_m=1.2)
+        >>> [navigate("docs/photo.jpg", pitch_deg=pitch).json["pose"]["pitch_deg"] for pitch in (5, 5.1)]
+        [5.0, 5.1]
+        """
+        history = History()
+
+        def navigate(frame: PhotoSource, **changes: Any) -> NavigationResult:
+            options = settings | changes
+            files = attachments_of(camera=options.pop("camera", None), mask=options.pop("mask", None))
+            return NavigationResult(orjson.loads(self._respond(NavigationOptions, frame, files, options, history)))
+
+        return navigate
+
     @_documenting(PopupOptions)
-    def popup(self, photo: PhotoSource, *, camera: Calibration | None = None, **options: Any) -> bytes:
+    def popup(
+        self, photo: PhotoSource, *, camera: Calibration | None = None, mask: PhotoSource | None = None, **options: Any
+    ) -> bytes:
         """Build a textured 3D model of the scene. It is in metres if `height_m` is given.
 
         Parameters
         ----------
-        camera
+        camera, mask
             As for `navigate`. Whatever is not given about the camera is estimated or assumed.
 
         Returns
@@ -179,7 +211,7 @@ class SurfaceLayout:
         >>> SurfaceLayout().popup("docs/photo.jpg", height_m=1.2)[:4]
         b'glTF'
         """
-        return self._respond(PopupOptions, photo, attachments_of(camera=camera), options)
+        return self._respond(PopupOptions, photo, attachments_of(camera=camera, mask=mask), options)
 
     @_documenting(ObjectsOptions)
     def objects(
@@ -214,10 +246,15 @@ class SurfaceLayout:
         return orjson.loads(self._respond(ObjectsOptions, photo, attachments_of(camera=camera, boxes=boxes), options))
 
     def _respond(
-        self, kind: type[Options], photo: PhotoSource, files: dict[str, bytes], given: dict[str, Any]
+        self,
+        kind: type[Options],
+        photo: PhotoSource,
+        files: dict[str, bytes],
+        given: dict[str, Any],
+        history: History | None = None,
     ) -> bytes:
         options = self._options(kind, given)
-        return respond(Request(self._predictor, photo, files), options)
+        return respond(Request(self._predictor, photo, files, history=history), options)
 
     def _options(self, kind: type[_Options], given: dict[str, Any]) -> _Options:
         if "model" in given:

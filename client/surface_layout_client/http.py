@@ -47,24 +47,26 @@ class Client:
         """The models that the option `model` can name."""
         return json.loads(self._send("GET", "/v1/models").read())["models"]
 
-    def layout(self, photo: Picture, **options: Any) -> LayoutResult:
-        """Label each pixel of a photo."""
-        return LayoutResult(json.loads(self._post("/v1/layout", photo, options, {})))
+    def layout(self, photo: Picture, *, mask: Picture | None = None, **options: Any) -> LayoutResult:
+        """Label each pixel of a photo. `mask` is as for `navigation`."""
+        return LayoutResult(json.loads(self._post("/v1/layout", photo, options, attachments_of(mask=mask))))
 
     def navigation(
         self, photo: Picture, *, camera: Calibration | None = None, mask: Picture | None = None, **options: Any
     ) -> NavigationResult:
         """Find the free ground in a frame.
 
-        `camera` is a ROS calibration file (its path or bytes) or the fields of a CameraInfo. `mask` is an image that
+        `camera` is a calibration file (its path or bytes) or the fields of a CameraInfo. `mask` is an image that
         is white where the robot hides the ground.
         """
         files = attachments_of(camera=camera, mask=mask)
         return NavigationResult(json.loads(self._post("/v1/navigation", photo, options, files)))
 
-    def popup(self, photo: Picture, *, camera: Calibration | None = None, **options: Any) -> bytes:
-        """Build a textured 3D model, as a glTF binary. `camera` is as for `navigation`."""
-        return self._post("/v1/popup", photo, options, attachments_of(camera=camera))
+    def popup(
+        self, photo: Picture, *, camera: Calibration | None = None, mask: Picture | None = None, **options: Any
+    ) -> bytes:
+        """Build a textured 3D model, as a glTF binary. `camera` and `mask` are as for `navigation`."""
+        return self._post("/v1/popup", photo, options, attachments_of(camera=camera, mask=mask))
 
     def objects(
         self, photo: Picture, boxes: Sequence[Mapping[str, Any]], *, camera: Calibration | None = None, **options: Any

@@ -192,12 +192,14 @@ class GroundContour(_Fields):
 
 
 class NavigationReply(Reply):
-    """All but `contours`, `labels` and `terrain` need a camera."""
+    """All but `contours`, `labels`, `terrain` and `overlay` need a camera."""
 
     contours: NotRequired[list[Contour]]
     labels: NotRequired[Labels]
     terrain: NotRequired[Png]
     """A palette PNG: 0 not ground, 1 floor, 2 road, 3 pavement, 4 grass, 5 unpaved."""
+    overlay: NotRequired[Png]
+    """The frame with its free ground in green and, with a camera, the scan and a view from above."""
     pose: NotRequired[Pose]
     contours_m: NotRequired[list[GroundContour]]
     scan: NotRequired[LaserScan]

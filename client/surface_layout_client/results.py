@@ -51,6 +51,10 @@ class _Result(Generic[_Reply]):
         return _pixels(self.json["terrain"])
 
     @cached_property
+    def overlay(self) -> NDArray[np.uint8]:
+        return _pixels(self.json["overlay"])
+
+    @cached_property
     def boundaries(self) -> dict[float, NDArray[np.float64]]:
         """By level: (n, 2) pixels."""
         return {contour["level"]: np.array(contour["boundary"], float) for contour in self.json["contours"]}
@@ -61,10 +65,6 @@ class LayoutResult(_Result[LayoutReply]):
     def confidence(self) -> dict[str, NDArray[np.uint8]]:
         """255 is 1.0."""
         return {name: _pixels(str(png)) for name, png in self.json["confidence"].items()}
-
-    @cached_property
-    def overlay(self) -> NDArray[np.uint8]:
-        return _pixels(self.json["overlay"])
 
     @property
     def horizon(self) -> tuple[float, float] | None:

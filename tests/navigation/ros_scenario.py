@@ -6,11 +6,14 @@ import time
 
 import numpy as np
 import rclpy
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from geometry_msgs.msg import Quaternion
 from nav_msgs.msg import OccupancyGrid
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image, LaserScan
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, Imu, LaserScan
 
 from surface_layout_client import Client
-from surface_layout_client.ros.conversions import frame_bytes
+from surface_layout_client.ros.images import frame_bytes
 from tests.servers import free_port, running_server
 from tests.synthetic import View, Wall, encode, render
 
@@ -25,7 +28,8 @@ def main():
     assert frame_bytes(raw) == encode(RGB, "JPEG", quality=95)
 
     port = free_port()
-    values = VIEW.mount | {"url": f"http://127.0.0.1:{port}", "clear_from_m": 1.5, "max_age_s": 2}
+    values = {"url": f"http://127.0.0.1:{port}", "clear_from_m": 1.5, "max_age_s": 2}
+    values |= {"height_m": 1, "pitch_deg": 10, "imu_topic": "imu"}  # the robot leans forward by the other 5°
     parameters = [word for name, value in values.items() for word in ("-p", f"{name}:={value}")]
     start = f"import sys; sys.modules.update(dict.fromkeys({NUMERIC_STACK})); "
     start += "from surface_layout_client.ros.node import main; main()"
@@ -49,21 +53,50 @@ def converse(port):
         node.create_publisher(CameraInfo, "camera_info", 1),
     )
 
-    def publish(stamp, seconds):
+    imu, reports = node.create_publisher(Imu, "imu", 1), []
+    node.create_subscription(DiagnosticArray, "/diagnostics", lambda message: reports.extend(message.status), 5)
+
+    def publish(stamp, seconds, photo=PHOTO):
         heard.clear()
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline and len(heard) < 4:
-            image = CompressedImage(format="jpeg", data=PHOTO)
+            image = CompressedImage(format="jpeg", data=photo)
             image.header.stamp.sec, image.header.frame_id = stamp, "optical"
+            lean = Quaternion(y=np.sin(np.radians(2.5)), w=np.cos(np.radians(2.5)))
+            imu.publish(Imu(header=image.header, orientation=lean))
             infos.publish(CameraInfo(**VIEW.camera_info()))
             images.publish(image)
             pause = time.monotonic() + 0.3
             while time.monotonic() < pause:
                 rclpy.spin_once(node, timeout_sec=0.02)
 
-    with running_server(port=port) as server, Client(server.url) as client:
+    with running_server("--only", "fast", port=port) as server, Client(server.url) as client:
         publish(11, 60)
-        expected = client.navigation(PHOTO, camera=VIEW.camera_info(), range_max_m=6, **VIEW.mount)
+        expected = client.navigation(PHOTO, camera=VIEW.camera_info(), range_max_m=6, model="fast", **VIEW.mount)
+        check_messages(heard, expected)
+        late, latched = [], QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)  # as a static layer's is
+        node.create_subscription(OccupancyGrid, "surface_layout/grid", late.append, latched)
+        publish(11, 1, b"")  # takes what was still on its way
+        assert late
+
+        publish(12, 2, encode(np.full_like(RGB, 20), "JPEG"))
+        assert heard.keys() == {"grid", "labels"}, "a covered lens gave a scan"
+        # The warning of the empty frames above has not hidden this one.
+        assert reports[-1].level == DiagnosticStatus.ERROR and "blind" in reports[-1].message
+        publish(12, 10)
+        assert len(heard) == 4
+
+    publish(12, 1)
+    publish(12, 3)
+    assert not heard, "published while the service was down"
+    assert "No stream to the service" in reports[-1].message
+    time.sleep(2)
+    with running_server("--only", "fast", port=port):
+        publish(13, 60)
+    assert {message.header.stamp.sec for message in heard.values()} == {13}
+
+
+def check_messages(heard, expected):
     scan = heard["scan"]
     assert (scan.header.stamp.sec, scan.header.frame_id) == (11, "camera_ground")
     angles = scan.angle_min + scan.angle_increment * np.arange(len(scan.ranges))
@@ -74,14 +107,6 @@ def converse(port):
     assert (clearing < scan.ranges)[ahead].all() and np.isnan(clearing[expected.ray_start > 1.5]).all()
     assert list(heard["grid"].data) == expected.grid.ravel().tolist()
     assert (heard["labels"].header.frame_id, heard["labels"].data[-320]) == ("optical", 1)
-
-    publish(11, 1)  # takes what was still on its way
-    publish(12, 3)
-    assert not heard, "published while the service was down"
-    time.sleep(2)
-    with running_server(port=port):
-        publish(13, 60)
-    assert {message.header.stamp.sec for message in heard.values()} == {13}
 
 
 if __name__ == "__main__":

@@ -1,34 +1,19 @@
-import json
+from dataclasses import replace
 
-import cv2
 import numpy as np
 import pytest
 
 from surface_layout.core.horizon import Horizon
 from surface_layout.core.layout import Layout
-from surface_layout.geometry.calibration import read_calibration
-from surface_layout.geometry.camera import Camera, Pose, pose_from_horizon
+from surface_layout.geometry.camera import pose_from_horizon
 from surface_layout.navigation.contours import find_contours
 from surface_layout.navigation.ground import Ground
-from surface_layout.navigation.rays import Status
+from surface_layout.navigation.rays import Status, view_ground
 from surface_layout.training.data import codes
-from tests.synthetic import View, Wall, distance_to, render, true_layout
+from tests.synthetic import LENSES, View, Wall, camera_of, distance_to, render, true_layout
 
-LENSES = {
-    "pinhole": {},
-    "plumb_bob": {"distortion": [-0.25, 0.08, 0.004, -0.003, 0.0]},
-    "rational_polynomial": {
-        "model": "rational_polynomial",
-        "distortion": [0.4, -0.1, 0.001, 0.002, 0.01, 0.6, -0.05, 0.02],
-    },
-    "equidistant": {"model": "equidistant", "focal": 300.0, "distortion": [-0.03, 0.01, -0.004, 0.001]},
-}
 BOX = Wall((2, 0.3), (2, 0.8), 0.4, codes.SOLID)  # on the left
 ROOM = [Wall((4, 3), (4, -3)), Wall((0, 3), (4, 3)), Wall((0, -3), (4, -3)), BOX]
-
-
-def camera_of(view):
-    return Camera(read_calibration(json.dumps(view.camera_info()).encode(), rectified=False), Pose(**view.mount))
 
 
 def seen(view, walls, range_max_m=10):
@@ -60,18 +45,20 @@ def test_ranges_are_right_within_two_percent_or_a_cell(lens, pitch, roll):
     assert [at_box.min(), at_box.max()] == pytest.approx(np.arctan([0.15, 0.4]), abs=0.01)
 
 
-@pytest.mark.parametrize("lens", LENSES)
-def test_projection_equals_opencvs(lens):
-    view = View(**LENSES[lens])
-    points = np.random.default_rng(0).uniform((-0.6, -0.5, 1), (0.6, 0.5, 2), (50, 1, 3))
-    project = cv2.fisheye.projectPoints if lens == "equidistant" else cv2.projectPoints
-    expected = project(points, np.zeros(3), np.zeros(3), view.matrix, np.array(view.distortion))[0]
-    assert pytest.approx(expected.reshape(-1, 2), abs=1e-6) == camera_of(view).lens.project(points[:, 0].T).T
-
-
 def test_ground_outside_the_view_is_not_folded_into_it():
     view = View(distortion=[-0.2, 0, 0, 0, 0], focal=600.0, pitch_deg=20)
     assert np.degrees(np.abs(seen(view, []).rays.view.bearings).max()) < 45
+
+
+@pytest.mark.parametrize("lens", LENSES)
+def test_the_fan_of_pixels_is_each_ground_point_projected(lens):
+    camera = camera_of(View(pitch_deg=17.3, roll_deg=-4, **LENSES[lens]))
+    view = view_ground(camera, (640, 480), 10)
+    u, v = np.rint(
+        camera.pixels_of(*(np.outer(axis(view.bearings), view.distances).ravel() for axis in (np.cos, np.sin)))
+    )
+    expected = np.where((u >= 0) & (u < 640) & (v >= 0) & (v < 480), v * 640 + u, -1)
+    assert (view.pixel.ravel() == expected).mean() > 0.9999 and (expected >= 0).mean() > 0.5
 
 
 def test_the_grid_marks_feet_and_knows_nothing_behind_them():
@@ -112,11 +99,12 @@ def test_a_mask_leaves_out_the_bonnet():
     view, bonnet = View(pitch_deg=20), np.zeros((480, 640), bool)
     bonnet[400:] = True
     labels = np.where(bonnet, codes.SOLID, render(view, ROOM)[1])
-    rays = Ground.scan(true_layout(labels), camera_of(view), 10, hidden=bonnet).rays
+    layout = replace(true_layout(labels), hidden=bonnet)
+    rays = Ground.scan(layout, camera_of(view), 10).rays
     middle = np.abs(rays.view.bearings).argmin()
     assert rays.end[middle] == pytest.approx(4, abs=0.05)
     assert rays.start[middle] == pytest.approx(1 / np.tan(np.radians(20) + np.arctan(160 / 500)), abs=0.01)
-    assert find_contours(true_layout(labels), hidden=bonnet)[0].boundary[320, 1] < 200
+    assert find_contours(layout)[0].boundary[320, 1] < 200
 
 
 def test_doubtful_ground_is_never_free_and_graded_costs_rank_it():

@@ -8,7 +8,6 @@ from surface_layout.api.request import Request
 from surface_layout.core.layout import Layout
 from surface_layout.errors import OptionError
 from surface_layout.navigation.contours import find_contours
-from surface_layout.navigation.free_space import limited_to
 from surface_layout.rendering.overlay import draw_overlay
 from surface_layout.rendering.segmentations import SEGMENT_PALETTE, draw_segmentations
 from surface_layout_client.replies import LayoutReply
@@ -16,7 +15,7 @@ from surface_layout_client.replies import LayoutReply
 
 def layout_reply(request: Request, options: LayoutOptions) -> LayoutReply:
     layout, watch, wanted = request.layout(options), request.watch, set(options.include)
-    drivable = limited_to(layout, options.drive_on)
+    drivable = request.drivable(options)
     width, height = layout.map_size(options.max_size)
     reply = cast(LayoutReply, request.start_reply())
     reply["maps"] = {"width": width, "height": height}

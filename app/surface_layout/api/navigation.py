@@ -1,52 +1,75 @@
 """The reply of /v1/navigation."""
 
+from dataclasses import dataclass
 from typing import cast
 
 from surface_layout.api import ros_messages
 from surface_layout.api.cameras import choose_lens, describe_pose
-from surface_layout.api.encoding import as_list, contour_fields, label_pngs, terrain_png
+from surface_layout.api.encoding import as_list, as_png, contour_fields, label_pngs, terrain_png
 from surface_layout.api.options import NavigationOptions
 from surface_layout.api.request import Request
+from surface_layout.core.arrays import Bytes
 from surface_layout.core.layout import Layout
 from surface_layout.errors import OptionError
 from surface_layout.geometry.camera import Camera, Pose, pose_from_horizon
 from surface_layout.geometry.lens import Lens
-from surface_layout.navigation.contours import LEVELS, find_contours
-from surface_layout.navigation.free_space import limited_to, seen_from
+from surface_layout.navigation.contours import LEVELS, find_contours, threshold
+from surface_layout.navigation.free_space import seen_from
 from surface_layout.navigation.ground import Ground
-from surface_layout.navigation.mask import read_mask
 from surface_layout.navigation.rays import Status
+from surface_layout.rendering.robot_view import draw_robot_view
 from surface_layout_client.replies import NavigationReply
 
 
-def navigation_reply(request: Request, options: NavigationOptions) -> NavigationReply:
-    lens = choose_lens(options, request.attachments.get("camera"), request.photo)
-    _check_mount(options, has_lens=lens is not None)
-    layout, watch = request.layout(options), request.watch
-    camera = _camera(lens, options, layout)
-    layout = seen_from(layout, camera)
-    drivable = limited_to(layout, options.drive_on)
-    hidden = None
-    if "mask" in request.attachments:
-        hidden = read_mask(request.attachments["mask"], request.photo, layout.map_size(), request.max_megapixels)
+@dataclass(frozen=True)
+class Navigation:
+    """The free space in one frame, from which the reply and the pictures are made."""
 
-    reply = cast(NavigationReply, request.start_reply())
-    if "contours" in options.include:
-        reply["contours"] = contour_fields(find_contours(drivable, options.surface, hidden))
-        watch.lap("contours")
-    if "labels" in options.include:
-        reply["labels"] = label_pngs(layout.maps())
-        watch.lap("png")
-    if "terrain" in options.include:
-        reply["terrain"] = terrain_png(layout)
-        watch.lap("png")
-    if camera:
-        reply["pose"] = describe_pose(camera.pose, estimated=options.estimate_pose)
-        ground = Ground.scan(drivable, camera, options.range_max_m, options.free_level, options.surface, hidden)
-        _add_metres(reply, ground, options)
-        watch.lap("ground")
-    reply["timing_ms"] = request.timing()
-    return reply
+    request: Request
+    options: NavigationOptions
+    drivable: Layout
+    camera: Camera | None
+    ground: Ground | None
+
+    @classmethod
+    def of(cls, request: Request, options: NavigationOptions) -> "Navigation":
+        lens = choose_lens(options, request.attachments.get("camera"), request.photo)
+        _check_mount(options, has_lens=lens is not None)
+        camera = _camera(lens, options, request.layout(options))
+        drivable = request.drivable(options, camera)
+        ground = camera and Ground.scan(drivable, camera, options.range_max_m, options.free_level, options.surface)
+        request.watch.lap("ground")
+        return cls(request, options, drivable, camera, ground)
+
+    def picture(self) -> Bytes:
+        free = self.drivable.free_confidence(self.options.surface) >= threshold(self.options.free_level)
+        return draw_robot_view(self.request.photo.rgb, free, self.ground and self.ground.rays)
+
+    def reply(self) -> NavigationReply:
+        options, watch, layout = self.options, self.request.watch, self.request.layout(self.options)
+        reply = cast(NavigationReply, self.request.start_reply())
+        if "contours" in options.include:
+            reply["contours"] = contour_fields(find_contours(self.drivable, options.surface))
+            watch.lap("contours")
+        if "labels" in options.include:
+            reply["labels"] = label_pngs(layout.maps())
+            watch.lap("png")
+        if "terrain" in options.include:
+            reply["terrain"] = terrain_png(seen_from(layout, self.camera))
+            watch.lap("png")
+        if self.camera and self.ground:
+            reply["pose"] = describe_pose(self.camera.pose, estimated=options.estimate_pose)
+            _add_metres(reply, self.ground, options)
+            watch.lap("ground")
+        if "overlay" in options.include:
+            reply["overlay"] = as_png(self.picture())
+            watch.lap("overlay")
+        reply["timing_ms"] = self.request.timing()
+        return reply
+
+
+def navigation_reply(request: Request, options: NavigationOptions) -> NavigationReply:
+    return Navigation.of(request, options).reply()
 
 
 def _add_metres(reply: NavigationReply, ground: Ground, options: NavigationOptions) -> None:

@@ -16,6 +16,7 @@ from surface_layout.core.terrain import TERRAINS, Terrain
 
 Part = Literal["confidence", "labels", "contours", "horizon", "terrain", "overlay", "segmentations", "scene_prior"]
 Method = Literal["multiple", "superpixels", "single", "crf", "annealing", "annealing-average"]
+_MASK = {"mask": "An image that is white where the robot hides the ground."}
 DEFAULT_PARTS: list[Part] = ["confidence", "labels", "contours", "horizon"]
 
 
@@ -39,6 +40,9 @@ class Options(BaseModel):
 
 
 class GroundOptions(Options):
+    attachments = _MASK
+
+    steady: bool = Field(True, description="In a stream or a video: steady the free space from frame to frame.")
     surface: Literal["navigable", "support"] = Field(
         "navigable", description="What counts as free. `support` is the paper's version: water and table tops too."
     )
@@ -70,7 +74,7 @@ class LayoutOptions(GroundOptions):
 class CameraOptions(Options):
     """The lens is `fx` and its kin, or `hfov_deg`, or a calibration sent beside the photo."""
 
-    attachments = {"camera": "A ROS calibration YAML, or a CameraInfo as JSON."}
+    attachments = {"camera": "A calibration file from ROS, OpenCV or Kalibr, or a CameraInfo as JSON."}
 
     fx: float | None = Field(None, gt=0, le=1e6, description="Focal length, in pixels of the upright photo.")
     fy: float | None = Field(None, gt=0, le=1e6, description="By default `fx`.")
@@ -94,6 +98,8 @@ class CameraOptions(Options):
 class PopupOptions(CameraOptions):
     """What is not given is estimated or assumed."""
 
+    attachments = CameraOptions.attachments | _MASK
+
 
 class ObjectsOptions(CameraOptions):
     """What is not given is estimated or assumed."""
@@ -105,12 +111,13 @@ class ObjectsOptions(CameraOptions):
 
 
 class NavigationOptions(CameraOptions, GroundOptions):
-    attachments = CameraOptions.attachments | {"mask": "An image that is white where the robot hides the ground."}
+    attachments = CameraOptions.attachments | _MASK
 
     include: Annotated[
-        list[Literal["contours", "scan", "grid", "labels", "terrain"]], BeforeValidator(split_commas)
+        list[Literal["contours", "scan", "grid", "labels", "terrain", "overlay"]], BeforeValidator(split_commas)
     ] = Field(
-        ["contours", "scan", "grid"], description="`scan` and `grid` need a camera. The others are as in /v1/layout."
+        ["contours", "scan", "grid"],
+        description="`scan` and `grid` need a camera. `overlay` is a picture of the free ground and the scan.",
     )
     estimate_pose: bool = Field(False, description="Take pitch and roll from the horizon. Less exact than measuring.")
     free_level: float = Field(FREE_LEVEL, gt=0, le=1, description="Ground is free from this confidence up.")

@@ -34,6 +34,7 @@ def pop_up(layout: Layout, camera: Camera) -> dict[str, Mesh]:
     """The mesh `ground`, and `walls` if anything stands on it."""
     labels = layout.maps(_MAP_SIDE).main
     height, width = labels.shape
+    labels[layout.hidden_at((width, height))] = MainLabel.SKY  # and so left out
     camera = camera.resized((width, height))
     columns, rows = max(2, width // _CELL), max(2, height // _CELL)
     share = np.stack(np.meshgrid(np.linspace(0, 1, columns + 1), np.linspace(0, 1, rows + 1)), axis=-1).reshape(-1, 2)

@@ -10,7 +10,8 @@ from surface_layout.api.options import Options
 from surface_layout.api.request import Request
 from surface_layout.bulk.models import ModelChoice
 from surface_layout.bulk.parallel import in_parallel
-from surface_layout.bulk.sources import Picture, Source
+from surface_layout.bulk.pictures import Picture
+from surface_layout.bulk.sources import Source
 from surface_layout.bulk.summary import Summary
 from surface_layout.errors import SurfaceLayoutError
 from surface_layout.models.segments.similar_scenes.entry import make_entry
@@ -18,7 +19,7 @@ from surface_layout.models.segments.similar_scenes.writer import writing_to
 
 
 def index_all(
-    sources: Sequence[Source], folder: Path, model: str, jobs: int, *, every: int = 1, scheduler: str | None = None
+    sources: Sequence[Source], folder: Path, model: str, jobs: int, *, scheduler: str | None = None
 ) -> Summary:
     """Photos that the index holds already are skipped, whatever their names."""
     summary, work = Summary(), partial(_entry, ModelChoice.of(model))
@@ -29,8 +30,8 @@ def index_all(
             writer.sources.add(picture.number)
             return None if known else picture
 
-        tasks = map(unless_known, summary.readable(sources, every))
-        total = sum(source.count(every) for source in sources)
+        tasks = map(unless_known, summary.readable(sources))
+        total = sum(source.count() for source in sources)
         for outcome in in_parallel(work, tasks, jobs, "indexing", total=total, scheduler=scheduler):
             if outcome is None:
                 summary.skipped += 1

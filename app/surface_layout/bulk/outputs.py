@@ -3,6 +3,8 @@
 import json
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 REPLY_FILE = "layout.json"
@@ -27,20 +29,30 @@ def write_output(folder: Path, key: str, files: dict[str, bytes]) -> Path:
     """Into `folder`, or beside it if that holds something else: another photo's output, or other options'."""
     if written := find_output(folder, key):  # the same photo was given twice
         return written
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent) as scratch:
-        draft = Path(scratch, "output")
-        draft.mkdir()
+    with drafting(folder) as draft:
         for name, content in files.items():
             (draft / name).write_bytes(content)
-        for target in _candidates(folder, key):
-            try:
-                return draft.rename(target)  # it fails if the name is taken, even by a run at this same moment
-            except OSError:
-                if not os.path.lexists(target):
-                    raise
-                if key_of(target) == key:
-                    return target
+        return publish(draft, folder, key)
+
+
+@contextmanager
+def drafting(folder: Path) -> Iterator[Path]:
+    """An empty folder beside `folder`, which is gone at the end unless it has been published."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent) as scratch:
+        Path(scratch, "output").mkdir()
+        yield Path(scratch, "output")
+
+
+def publish(draft: Path, folder: Path, key: str) -> Path:
+    for target in _candidates(folder, key):
+        try:
+            return draft.rename(target)  # it fails if the name is taken, even by a run at this same moment
+        except OSError:
+            if not os.path.lexists(target):
+                raise
+            if key_of(target) == key:
+                return target
     raise FileExistsError(f"{target} exists but is not a whole output. Remove it.")
 
 

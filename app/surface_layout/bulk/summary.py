@@ -7,7 +7,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from surface_layout.bulk.sources import Picture, Source
+from surface_layout.bulk.pictures import Picture
+from surface_layout.bulk.sources import Source
 from surface_layout.errors import SurfaceLayoutError
 
 
@@ -25,9 +26,9 @@ class Summary:
         self.failed += 1
         tqdm.write(f"{name}: {cause}", sys.stderr)
 
-    def readable(self, sources: Sequence[Source], every: int) -> Iterator[Picture]:
+    def readable(self, sources: Sequence[Source]) -> Iterator[Picture]:
         for source in sources:
             try:
-                yield from source.pictures(every)
+                yield from source.pictures()
             except (SurfaceLayoutError, OSError) as error:
                 self.fail(source.path, error)

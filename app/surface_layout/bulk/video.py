@@ -9,6 +9,7 @@ import numpy as np
 from av.container import InputContainer
 from av.video import VideoFrame, VideoStream
 
+from surface_layout.bulk.pictures import Frame
 from surface_layout.core.arrays import Bytes
 from surface_layout.errors import PhotoError
 
@@ -36,8 +37,8 @@ def count_frames(path: Path) -> int:
         return 0
 
 
-def read_frames(path: Path, every: int) -> Iterator[tuple[int, Bytes]]:
-    """Every so many frames, with their numbers. At any damage it stops, with an error that says how far it came."""
+def read_frames(path: Path, every: int) -> Iterator[tuple[Frame, Bytes]]:
+    """Every so many frames. At any damage it stops, with an error that says how far it came."""
     av.logging.set_level(av.logging.ERROR)
     av.logging.set_skip_repeated(False)
     number, end_s, complaint = 0, 0.0, ""
@@ -51,7 +52,8 @@ def read_frames(path: Path, every: int) -> Iterator[tuple[int, Bytes]]:
                     if frame.is_corrupt or packet.is_corrupt:
                         raise PhotoError("a frame is incomplete")
                     if number % every == 0:
-                        yield number, _as_shown(frame, float(stream.sample_aspect_ratio or 1))
+                        seconds = number / (stream.guessed_rate or 25) if frame.time is None else frame.time
+                        yield Frame(number, round(seconds * 10**9)), as_shown(frame, stream)
                     number += 1
         except (av.FFmpegError, PhotoError) as error:
             complaint = getattr(error, "strerror", str(error))
@@ -66,8 +68,10 @@ def read_frames(path: Path, every: int) -> Iterator[tuple[int, Bytes]]:
             )
 
 
-def _as_shown(frame: VideoFrame, pixel_aspect: float) -> Bytes:
-    rgb = frame.to_ndarray(width=round(frame.width * pixel_aspect), height=frame.height, format="rgb24")
+def as_shown(frame: VideoFrame, stream: VideoStream) -> Bytes:
+    rgb = frame.to_ndarray(
+        width=round(frame.width * (stream.sample_aspect_ratio or 1)), height=frame.height, format="rgb24"
+    )
     if matrix := frame.side_data.get("DISPLAYMATRIX"):
         # The stored pixel (x, y) is shown at (ax + cy, bx + dy).
         a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()

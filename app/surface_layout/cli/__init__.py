@@ -6,6 +6,7 @@ import sys
 import click
 
 import surface_layout
+from surface_layout.cli.calibrate import calibrate
 from surface_layout.cli.evaluate import evaluate
 from surface_layout.cli.index import index
 from surface_layout.cli.label import label
@@ -36,13 +37,16 @@ class _Commands(click.Group):
 _EXTRAS = {
     **dict.fromkeys(("torch", "onnx", "safetensors", "huggingface_hub"), "network"),
     **dict.fromkeys(("dask", "distributed"), "dask"),
+    **dict.fromkeys(("av", "rosbags"), "video"),
     "lightgbm": "train",
     "matplotlib": "plots",
 }
 
 
 @click.group(
-    cls=_Commands, commands=[serve, label, train, evaluate, index, reproduce], context_settings={"show_default": True}
+    cls=_Commands,
+    commands=[serve, label, calibrate, train, evaluate, index, reproduce],
+    context_settings={"show_default": True},
 )
 @click.version_option(surface_layout.__version__, prog_name="surface-layout")
 def main() -> None:

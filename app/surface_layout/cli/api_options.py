@@ -1,8 +1,8 @@
 """The API's options as command-line options, so that each is defined once."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
-from typing import Literal, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 import click
 
@@ -12,7 +12,11 @@ _OF_ONE_FRAME = ("stamp_sec", "stamp_nanosec")
 
 
 class CommandWithApiOptions(click.Command):
-    """Takes every option of /v1/layout and /v1/navigation that it does not define itself. One not given is None."""
+    """Takes the options of /v1/layout and /v1/navigation that it does not define itself. One not given is None."""
+
+    def __init__(self, *arguments: Any, only: Collection[str] = (), **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        self._only = only
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
         own = super().get_params(ctx)
@@ -22,7 +26,7 @@ class CommandWithApiOptions(click.Command):
     @cached_property
     def _api_options(self) -> list[click.Option]:
         """Only on use: importing pydantic would slow down every other command."""
-        return list(_api_options())
+        return [one for one in _api_options() if not self._only or one.name in self._only]
 
 
 def _api_options() -> Iterator[click.Option]:
@@ -34,7 +38,7 @@ def _api_options() -> Iterator[click.Option]:
         flag, kinds = "--" + name.replace("_", "-"), get_args(field.annotation) or (field.annotation,)
         shows_default = field.default is not None and field.annotation is not bool
         yield click.Option(
-            [flag],
+            [f"{flag}/--no-{flag[2:]}" if field.default is True else flag],
             type=next((kind for kind in (bool, int, float) if kind in kinds), str),
             is_flag=field.annotation is bool,
             default=None,

@@ -55,7 +55,11 @@ classes_option = option(
 cache_option = option("--cache", type=FOLDER, default=".surface-layout-cache", help="Where finished steps are kept.")
 scheduler_option = option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster (needs the `dask` extra).")
 index_option = option("--index", type=EXISTING, help="Your own scene index, for models that use similar scenes.")
-every_option = option("--every", type=click.IntRange(1), default=1, help="Of a video, take every Nth frame.")
+every_option = option("--every", type=click.IntRange(1), default=1, help="Of a recording, take every Nth frame.")
+topic_option = option("--topic", help="Of a bag that has several, the topic of the images.")
+camera_option = option(
+    "--camera", type=FILE, help="The lens: a calibration from ROS, OpenCV or Kalibr, or a CameraInfo."
+)
 threads_option = option(
     "--threads", type=click.IntRange(1), default=Hardware.threads, is_eager=True, help="Cores for one photo's network."
 )

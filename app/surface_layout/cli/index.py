@@ -18,9 +18,10 @@ def index(inputs: tuple[Path, ...], out: Path, model: str, every: int, jobs: int
     Photos that it holds already are skipped, so the same command resumes. Bad files are reported and left out.
     """
     from surface_layout.bulk.indexing import index_all
+    from surface_layout.bulk.pictures import Sampling
     from surface_layout.bulk.sources import find_sources
 
-    summary = index_all(find_sources(inputs, skip=out), out, model, jobs, every=every, scheduler=scheduler)
+    summary = index_all(find_sources(inputs, out, Sampling(every)), out, model, jobs, scheduler=scheduler)
     click.echo(f"{summary}: {click.format_filename(out)}")
     if not summary.done + summary.skipped:
         raise SystemExit(1)

@@ -7,11 +7,11 @@ from typing import cast
 import cv2
 import numpy as np
 
-from surface_layout.core.arrays import Bytes, Floats, Ints, kernel
+from surface_layout.core.arrays import Bools, Bytes, Floats, Ints, kernel
 from surface_layout.core.classes import SUBCLASS_NAMES, VERTICAL, Label, MainLabel, Surface
 from surface_layout.core.horizon import Horizon
 from surface_layout.core.limits import DEFAULT_MAP_SIZE
-from surface_layout.core.resampling import Size, resize, size_within
+from surface_layout.core.resampling import Size, resize, size_of, size_within
 from surface_layout.errors import OptionError
 
 NO_TERRAIN = "This model does not know terrain, so it takes neither `terrain` nor `drive_on`. Use default or fast."
@@ -44,6 +44,8 @@ class Layout:
     scene_prior: Floats | None = None  # like `surfaces`, but coarse: the average of similar scenes
     terrains: Floats | None = None  # (5, h, w), coarse: the probability of each of TERRAINS, if this is ground
     furniture: Floats | None = None  # (h, w), coarse: that other support is a furniture top, and not water or stairs
+    hidden: Bools | None = None  # at the default map size: where the robot's own body fills the view
+    free_limit: Bytes | None = None  # (h, w): earlier frames allow no higher confidence than this to count as free
 
     @property
     def horizon_rows(self) -> tuple[float, float] | None:
@@ -61,6 +63,8 @@ class Layout:
     def maps(self, max_size: int | None = None) -> Maps:
         """Confidence and label maps at the photo's size, or shrunk to a longer side of `max_size` (default 1024)."""
         up_to = [resize(plane, self.map_size(max_size)) for plane in self._running_sums]
+        if self.hidden is not None:  # the robot is solid
+            up_to = [self._unless_hidden(plane, 255 * (i == Surface.SOLID)) for i, plane in enumerate(up_to)]
         for i in range(1, len(up_to)):  # so that no rounding inside resize can make a difference negative
             up_to[i] = np.maximum(up_to[i], up_to[i - 1])
         support, not_sky = up_to[Surface.OTHER_SUPPORT], up_to[Surface.SOLID]
@@ -72,11 +76,15 @@ class Layout:
 
     def free_confidence(self, surface: str = "navigable") -> Bytes:
         """The `navigable` or the `support` map at the default size, without the cost of the others."""
+        if surface not in self._free:
+            self._free[surface] = self._unless_hidden(resize(self.free_plane(surface), self.map_size()))
+        return self._free[surface]
+
+    def free_plane(self, surface: str) -> Bytes:
+        """The same at the working resolution, and whatever is hidden."""
         last = {"navigable": Surface.GROUND, "support": Surface.OTHER_SUPPORT}[surface]
-        if last not in self._free:
-            confidence = resize(_to_bytes(self.surfaces[: last + 1].sum(axis=0)), self.map_size())
-            self._free[last] = confidence if self.shows_scene else np.zeros_like(confidence)
-        return self._free[last]
+        plane = _to_bytes(self.surfaces[: last + 1].sum(axis=0) * self.shows_scene)
+        return plane if self.free_limit is None else np.minimum(plane, self.free_limit)
 
     def terrain_map(self, max_size: int | None = None) -> Bytes:
         """The likeliest terrain's id wherever `navigable` is over a half, and 0 elsewhere."""
@@ -88,10 +96,19 @@ class Layout:
             confidence = resize(_to_bytes(plane), size)
             ids = np.maximum(ids, (confidence > best) * np.uint8(number))
             best = np.maximum(best, confidence)
-        return ids * (resize(self._running_sums[Surface.GROUND], size) > 127)
+        return self._unless_hidden(ids * (resize(self._running_sums[Surface.GROUND], size) > 127))
+
+    def hidden_at(self, size: Size) -> Bools:
+        """A pixel is hidden if any part of it is."""
+        if self.hidden is None:
+            return np.zeros(size[::-1], bool)
+        return self.hidden if size == self.map_size() else resize(self.hidden * np.uint8(255), size) > 0
+
+    def _unless_hidden(self, plane: Bytes, value: int = 0) -> Bytes:
+        return plane if self.hidden is None else np.where(self.hidden_at(size_of(plane)), np.uint8(value), plane)
 
     @cached_property
-    def _free(self) -> dict[Surface, Bytes]:
+    def _free(self) -> dict[str, Bytes]:
         return {}
 
     @cached_property

@@ -48,16 +48,19 @@ class Photo:
     size: tuple[int, int]  # width and height of the upright photo as it came
 
 
-def read_photo(source: PhotoSource | Photo, max_megapixels: float = MAX_MEGAPIXELS) -> Photo:
-    """Read encoded bytes, a path, a PIL image, or a uint8 array that is grey, RGB or RGBA."""
+def read_photo(source: PhotoSource | Photo, max_megapixels: float = MAX_MEGAPIXELS, behind: str = "white") -> Photo:
+    """Read encoded bytes, a path, a PIL image, or a uint8 array that is grey, RGB or RGBA.
+
+    `behind` is the colour that shows where it is transparent.
+    """
     if isinstance(source, Photo):
         return source
     if isinstance(source, Image.Image):
-        return _decode(source, max_megapixels)
+        return _decode(source, max_megapixels, behind)
     if isinstance(source, np.ndarray):
         if source.dtype != np.uint8 or source.ndim < 2 or source.shape[2:] not in ((), (3,), (4,)):
             raise PhotoError(f"Pass a uint8 array of shape (h, w) or (h, w, 3), not {source.dtype} {source.shape}.")
-        return _decode(Image.fromarray(source), max_megapixels)
+        return _decode(Image.fromarray(source), max_megapixels, behind)
     if not isinstance(source, bytes | str | os.PathLike):
         raise PhotoError(f"Pass a path, bytes, a uint8 array or a PIL image, not {type(source).__name__}.")
     data = source if isinstance(source, bytes) else Path(source).read_bytes()
@@ -67,7 +70,7 @@ def read_photo(source: PhotoSource | Photo, max_megapixels: float = MAX_MEGAPIXE
         data += bytes(16)  # without its end marker, a whole JPEG has too few bytes for the decoder to look ahead
     try:
         with Image.open(io.BytesIO(data), formats=_formats()) as image:
-            return _decode(image, max_megapixels, data)
+            return _decode(image, max_megapixels, behind, data)
     except UnidentifiedImageError:
         if data[8:12] in _HEIF_BRANDS and "HEIF" not in _formats():
             raise UnsupportedPhotoError(
@@ -94,7 +97,7 @@ def _formats() -> tuple[str, ...]:
     return (*FORMATS, "HEIF")
 
 
-def _decode(image: Image.Image, max_megapixels: float, data: bytes = b"") -> Photo:
+def _decode(image: Image.Image, max_megapixels: float, behind: str, data: bytes = b"") -> Photo:
     width, height = image.size
     if width * height > max_megapixels * 1e6:
         raise PhotoTooLargeError(
@@ -113,7 +116,7 @@ def _decode(image: Image.Image, max_megapixels: float, data: bytes = b"") -> Pho
     else:
         image.load()  # first, because the TIFF decoder turns the image itself and then reports the turned size
     turn = _upright_turn(image)
-    reduced = _reduced(pixels)
+    reduced = _reduced(pixels, behind)
     if turn in (Transpose.TRANSPOSE, Transpose.TRANSVERSE, Transpose.ROTATE_90, Transpose.ROTATE_270):
         width, height = height, width
     return Photo(np.array(reduced if turn is None else reduced.transpose(turn)), (width, height))
@@ -140,7 +143,7 @@ def _webp_pixels(data: bytes) -> NDArray[np.uint8]:
     return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGRA2RGBA if pixels.shape[2] == 4 else cv2.COLOR_BGR2RGB, pixels))
 
 
-def _reduced(pixels: Image.Image | NDArray[np.uint8]) -> Image.Image:
+def _reduced(pixels: Image.Image | NDArray[np.uint8], behind: str) -> Image.Image:
     """RGB, and no larger than is needed. It goes strip by strip, so that no second copy of a large photo is made."""
     width, height = pixels.size if isinstance(pixels, Image.Image) else pixels.shape[1::-1]
     factor = max(1, int(math.sqrt(width * height / _KEPT_PIXELS)))
@@ -159,16 +162,16 @@ def _reduced(pixels: Image.Image | NDArray[np.uint8]) -> Image.Image:
     is_deep = isinstance(pixels, Image.Image) and pixels.mode.startswith("I")
     brightest = max(int(np.asarray(strip).max()) for strip in strips()) if is_deep else 0
     bits = next((bits for bits in (8, 10, 12, 14) if brightest < 2**bits), 16)
-    return Image.fromarray(np.vstack([np.asarray(_to_rgb(strip, bits).reduce(factor)) for strip in strips()]))
+    return Image.fromarray(np.vstack([np.asarray(_to_rgb(strip, bits, behind).reduce(factor)) for strip in strips()]))
 
 
-def _to_rgb(image: Image.Image, bits: int) -> Image.Image:
+def _to_rgb(image: Image.Image, bits: int, behind: str) -> Image.Image:
     if image.mode.startswith("I"):  # convert() would clip 16-bit grey to white
         image = Image.fromarray((np.asarray(image).clip(0, 65535) >> (bits - 8)).astype(np.uint8))
     elif image.mode == "F":
         raise UnsupportedPhotoError("Floating-point pixels have no fixed range. Save the photo with 8 or 16 bits.")
     if image.has_transparency_data:  # what a viewer shows, not the colours hidden under the alpha
         rgba = image if image.mode == "RGBA" else image.convert("RGBA")
-        image = Image.new("RGB", image.size, "white")
+        image = Image.new("RGB", image.size, behind)
         image.paste(rgba, mask=rgba)
     return image if image.mode == "RGB" else image.convert("RGB")

@@ -8,6 +8,10 @@ class Stopwatch:
         self.milliseconds: dict[str, float] = {}
         self._last = time.perf_counter()
 
+    def resume(self) -> None:
+        """Charge the time since the last lap to nothing."""
+        self._last = time.perf_counter()
+
     def lap(self, stage: str) -> None:
         """Charge the time since the last lap to this stage."""
         now = time.perf_counter()

@@ -34,6 +34,13 @@ class Pose:
         about_x = np.array([[1, 0, 0], [0, math.cos(roll), -math.sin(roll)], [0, math.sin(roll), math.cos(roll)]])
         return about_y @ about_x @ _OPTICAL_TO_BODY
 
+    @classmethod
+    def from_up(cls, height_m: float, up: Floats) -> "Pose":
+        """`up` is the ground's normal in the optical frame."""
+        right, down, ahead = up
+        pitch, roll = math.atan2(-ahead, math.hypot(right, down)), math.atan2(-right, -down)
+        return cls(height_m, round(math.degrees(pitch), 2), round(math.degrees(roll), 2))
+
 
 @dataclass(frozen=True)
 class Camera:
@@ -45,9 +52,8 @@ class Camera:
         return Camera(self.lens.resized(size), self.pose)
 
     def pixels_of(self, x: Floats, y: Floats) -> Floats:
-        """(2, ...) for points on the ground; NaN where the lens cannot see."""
-        offsets = np.stack([x, y, np.full_like(x, -self.pose.height_m)])
-        return self.lens.project(np.tensordot(self.pose.rotation.T.astype(x.dtype), offsets, 1))
+        """(2, n) for points on the ground; NaN where the lens cannot see."""
+        return self.lens.project(self.pose.rotation.T @ np.stack([x, y, np.full_like(x, -self.pose.height_m)]))
 
     def rays_through(self, pixels: Floats) -> Floats:
         """(2, n) to (3, n) in the ground frame, scaled so that each advances one metre over the ground."""
@@ -62,7 +68,5 @@ def pose_from_horizon(lens: Lens, height_m: float, layout: Layout) -> Pose:
     # Away from the edges, where a distorting lens bends the horizon least.
     across = np.array([0.3, 0.7])
     pixels = np.array([across * layout.photo_size[0], np.interp(across, [0, 1], layout.horizon_rows)]) - 0.5
-    left, right = (_OPTICAL_TO_BODY @ lens.directions(pixels)).T
-    up = np.cross(right, left)
-    pitch, roll = math.atan2(-up[0], math.hypot(up[1], up[2])), math.atan2(up[1], up[2])
-    return Pose(height_m, round(math.degrees(pitch), 2), round(math.degrees(roll), 2))
+    left, right = lens.directions(pixels).T
+    return Pose.from_up(height_m, np.cross(right, left))

@@ -32,19 +32,17 @@ def threshold(level: float) -> int:
     return math.ceil(level * 255)
 
 
-def find_contours(layout: Layout, surface: str = "navigable", hidden: Bools | None = None) -> list[Contour]:
+def find_contours(layout: Layout, surface: str = "navigable") -> list[Contour]:
     """They do not depend on the size of the maps that a client asks for.
 
-    `hidden` pixels are never free, and a column's walk begins above those at its foot.
+    Hidden pixels are never free, and a column's walk begins above those at its foot.
     """
     confidence = layout.free_confidence(surface)
     scale = np.divide(layout.photo_size, size_of(confidence))
     contours = []
     for level in LEVELS:
         free = confidence >= threshold(level)
-        if hidden is not None:
-            free &= ~hidden
-        contours.append(Contour(level, _boundary(free, hidden, scale), _polygons(free, scale)))
+        contours.append(Contour(level, _boundary(free, layout.hidden, scale), _polygons(free, scale)))
     return contours
 
 

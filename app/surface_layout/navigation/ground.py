@@ -30,12 +30,10 @@ class Ground:
         range_max_m: float,
         free_level: float = FREE_LEVEL,
         surface: str = "navigable",
-        hidden: Bools | None = None,
     ) -> "Ground":
-        """`hidden` is at the layout's default map size."""
-        confidence = layout.free_confidence(surface)
-        if hidden is None or not layout.shows_scene:
-            hidden = np.full(confidence.shape, not layout.shows_scene)
+        confidence, hidden = layout.free_confidence(surface), layout.hidden_at(layout.map_size())
+        if not layout.shows_scene:
+            hidden = np.ones_like(hidden)
         view = view_ground(camera, layout.map_size(), range_max_m)
         levels = {free_level, *LEVELS}
         return cls(layout, free_level, {level: cast_rays(view, confidence, hidden, level) for level in levels})

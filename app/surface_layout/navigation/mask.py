@@ -2,7 +2,6 @@
 
 from functools import lru_cache
 
-import cv2
 import numpy as np
 
 from surface_layout.core.arrays import Bools, Bytes
@@ -12,7 +11,7 @@ from surface_layout.errors import OptionError, PhotoError
 
 
 def read_mask(content: bytes, photo: Photo, size: Size, max_megapixels: float) -> Bools:
-    """True where the mask image is white, at this size."""
+    """True where the mask image is white, at this size. On a transparent layer, any paint serves."""
     mask_size, hidden = _decode(content, size, max_megapixels)
     if not have_one_shape(mask_size, photo.size):
         raise OptionError(f"mask: it is {mask_size[0]}x{mask_size[1]}, another aspect ratio than the photo's.")
@@ -24,9 +23,12 @@ def read_mask(content: bytes, photo: Photo, size: Size, max_megapixels: float) -
 @lru_cache(maxsize=2)  # a stream sends the same one with every frame
 def _decode(content: bytes, size: Size, max_megapixels: float) -> tuple[Size, Bools]:
     try:
-        mask = read_photo(content, max_megapixels)
+        mask = read_photo(content, max_megapixels, behind="black")
     except PhotoError as error:
         raise type(error)(f"mask: {error}") from None
-    grey = np.asarray(cv2.cvtColor(mask.rgb, cv2.COLOR_RGB2GRAY))
+    grey = mask.rgb.max(axis=2)
+    if not grey.any():  # black paint on a transparent layer; or a plain black mask, which hides nothing
+        painted = 255 - read_photo(content, max_megapixels).rgb.max(axis=2)
+        grey = grey if painted.all() else painted
     white: Bytes = (grey > grey.max() / 2).astype(np.uint8) * np.uint8(255)  # a mask of 0 and 1 serves too
     return mask.size, resize(white, size) > 0

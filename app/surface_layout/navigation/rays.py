@@ -11,6 +11,7 @@ from surface_layout.core.arrays import Bools, Bytes, Floats, Ints, kernel
 from surface_layout.core.resampling import Size
 from surface_layout.errors import OptionError
 from surface_layout.geometry.camera import Camera
+from surface_layout.geometry.lens import project_units
 from surface_layout.navigation.contours import threshold
 
 _WIDEST_STEP = math.radians(0.25)
@@ -26,7 +27,7 @@ class Status(IntEnum):
 
 @dataclass(frozen=True)
 class GroundView:
-    """Where a fan of ground points falls in a map. It depends on the camera alone, so a stream computes it once."""
+    """Where a fan of ground points falls in a map. It depends on the camera alone."""
 
     bearings: Floats  # (rays,): radians, counter-clockwise from straight ahead, in equal steps
     distances: Floats  # (samples,): metres, about a pixel apart in the map
@@ -56,7 +57,7 @@ def view_ground(camera: Camera, map_size: Size, range_max: float) -> GroundView:
     # Steps are even in the angle from straight down, as pixels nearly are. A coarse fan finds the bounds.
     farthest, coarse = math.atan2(range_max, camera.pose.height_m), math.radians(1.5)
     bearings, tilts = np.arange(-120, 120) * coarse, np.linspace(0, farthest, 61)
-    seen = _pixels(camera, bearings, camera.pose.height_m * np.tan(tilts)) >= 0
+    seen = _pixels(camera, bearings, tilts) >= 0
     if not seen.any():
         raise OptionError(
             f"pitch_deg: no ground within {range_max:g} m is in view from a height of {camera.pose.height_m:g} m "
@@ -71,19 +72,45 @@ def view_ground(camera: Camera, map_size: Size, range_max: float) -> GroundView:
     step = max(min(_WIDEST_STEP, pixel_angle * max(map_size) / 280), (last - first) / _MOST_RAYS)
     bearings = np.arange(math.ceil(first / step), math.ceil(last / step)) * step
     count = min(_MOST_SAMPLES, int((farthest - nearest) / min(pixel_angle, 1 / 400)) + 2)
-    distances = camera.pose.height_m * np.tan(np.linspace(nearest, farthest, count))
-    pixel = _pixels(camera, bearings, distances)
-    used = np.flatnonzero((pixel >= 0).any(axis=1))
+    tilts = np.linspace(nearest, farthest, count)
+    pixel = _pixels(camera, bearings, tilts)
+    used = np.flatnonzero(pixel.max(axis=1) >= 0)
     rays = slice(used[0], used[-1] + 1) if len(used) > 1 else slice(None)
-    return GroundView(bearings[rays], distances, pixel[rays])
+    return GroundView(bearings[rays], camera.pose.height_m * np.tan(tilts), pixel[rays])
 
 
-def _pixels(camera: Camera, bearings: Floats, distances: Floats) -> Ints:
-    x, y = (np.outer(axis(bearings), distances).astype(np.float32) for axis in (np.cos, np.sin))
-    with np.errstate(all="ignore"):
-        u, v = np.rint(camera.pixels_of(x, y))
-        width, height = camera.lens.size
-        return np.where((u >= 0) & (u < width) & (v >= 0) & (v < height), v * width + u, -1).astype(np.int32)
+def _pixels(camera: Camera, bearings: Floats, tilts: Floats) -> Ints:
+    turn = camera.lens.rotation @ camera.pose.rotation.T
+    headings = np.column_stack([np.cos(bearings), np.sin(bearings)]) @ turn[:, :2].T
+    return _fan(headings, -turn[:, 2], np.sin(tilts), np.cos(tilts), *camera.lens.optics, *camera.lens.size)
+
+
+@kernel
+def _fan(
+    headings: Floats,
+    down: Floats,
+    sines: Floats,
+    cosines: Floats,
+    scales: Floats,
+    terms: Floats,
+    sensor: Floats,
+    width: int,
+    height: int,
+) -> Ints:
+    """Straight from the lens, and quick enough for a pitch that changes with every frame."""
+    count = len(sines)
+    pixel, units, found = np.empty((len(headings), count), np.int32), np.empty((3, count)), np.empty((2, count))
+    for ray in range(len(headings)):
+        for axis in range(3):
+            along, across, row = headings[ray, axis], down[axis], units[axis]
+            for i in range(count):
+                row[i] = along * sines[i] + across * cosines[i]
+        project_units(units, scales, terms, sensor, found)
+        at = pixel[ray]
+        for i in range(count):
+            u, v = np.rint(found[0, i]), np.rint(found[1, i])
+            at[i] = v * width + u if (u >= 0) & (u < width) & (v >= 0) & (v < height) else -1.0
+    return pixel
 
 
 def cast_rays(view: GroundView, confidence: Bytes, hidden: Bools, level: float) -> Rays:

@@ -16,12 +16,14 @@ class Job:
     photo: bytes
     attachments: dict[str, bytes] = field(default_factory=dict)
     extra: dict[str, Any] = field(default_factory=dict)  # fields to put at the head of the reply
+    history: bytes | None = None  # for a stream's frame: as the last result gave it, or empty. Only workers read it
 
 
 @dataclass(frozen=True)
 class JobResult:
     body: bytes
     timing_ms: dict[str, float]
+    history: bytes | None = None
 
 
 def pack(message: object) -> bytes:

@@ -29,12 +29,13 @@ def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
 def upload_body(kind: type[Options], *, many: bool = False, needs: str | None = None) -> dict[str, Any]:
     file = {"type": "string", "format": "binary"}
     fields = {"image": {"type": "array", "items": file, "minItems": 1} if many else file}
-    fields |= {name: {**file, "description": description} for name, description in kind.attachments.items()}
+    attachments = {} if many else kind.attachments
+    fields |= {name: {**file, "description": description} for name, description in attachments.items()}
     form = {"type": "object", "properties": fields, "required": ["image", *([needs] if needs else [])]}
     raw = {} if many or needs else {"application/octet-stream": {"schema": file}}
     image = {"type": "string", "description": "An image file in base64, or a data URI."}
     values: dict[str, Any] = {
-        name: image if name in IMAGE_FIELDS else {"description": about} for name, about in kind.attachments.items()
+        name: image if name in IMAGE_FIELDS else {"description": about} for name, about in attachments.items()
     }
     values["image"] = {"type": "array", "items": image, "minItems": 1} if many else image
     content = {"multipart/form-data": {"schema": form}, "application/json": {"schema": form | {"properties": values}}}

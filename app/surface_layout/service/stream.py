@@ -5,7 +5,7 @@ import contextlib
 import logging
 import time
 import uuid
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -49,6 +49,7 @@ class _Stream:
     _newest: Job | None = None
     _has_frame: asyncio.Event = field(default_factory=asyncio.Event)
     _head: dict[str, int] = field(default_factory=dict)  # of the reply that is being worked on
+    _history: bytes = b""
     _frames: int = 0
     _dropped: int = 0
 
@@ -138,14 +139,15 @@ class _Stream:
         job, self._newest = self._newest, None
         self._head = job.extra
         self._has_frame.clear()
-        return job
+        return replace(job, history=self._history)
 
     async def _answer(self) -> None:
         while True:
             await self._has_frame.wait()
             started, status, self._head = time.perf_counter(), 200, {}
             try:
-                body = (await self.service.pool.run_frame(self, self._start_newest)).body
+                result = await self.service.pool.run_frame(self, self._start_newest)
+                body, self._history = result.body, result.history or b""
             except Exception as error:
                 problem = Problem.of(error)
                 body, status = orjson.dumps(self._head | {"error": problem.document()}), problem.status_code

@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import gc
 import os
+import pickle
 import signal
 import sys
 import traceback
@@ -19,6 +20,7 @@ from surface_layout.core.orphans import die_with_parent
 from surface_layout.core.process import prepare_worker
 from surface_layout.errors import OptionError, SurfaceLayoutError
 from surface_layout.models.store import find_models, open_model, open_predictor
+from surface_layout.navigation.steadying import History
 from surface_layout.service.messages import HEADER, Job, JobResult, pack, unpack
 from surface_layout.service.settings import Settings
 from surface_layout_client.replies import ModelInfo
@@ -62,8 +64,10 @@ class Worker:
             return RuntimeError(traceback.format_exc())
 
     def _answer(self, job: Job, max_megapixels: float) -> JobResult:
-        request = Request(self._predictors[job.options.model], job.photo, job.attachments, max_megapixels)
-        return JobResult(respond(request, job.options, **job.extra), request.watch.milliseconds)
+        history = pickle.loads(job.history) if job.history else None if job.history is None else History()
+        request = Request(self._predictors[job.options.model], job.photo, job.attachments, max_megapixels, history)
+        body = respond(request, job.options, **job.extra)
+        return JobResult(body, request.watch.milliseconds, history and pickle.dumps(history))
 
 
 def _receive(pipe: BinaryIO) -> Any:

@@ -18,14 +18,13 @@ class Frame:
     content: bytes
     stamp: tuple[int, int]
     settings: dict[str, Any]
+    deliver: Callable[[NavigationResult], None]  # gets its answer, if that comes in time
     arrived: float = field(default_factory=time.monotonic)
 
 
 class Link:
-    def __init__(
-        self, client: Client, max_age_s: float, deliver: Callable[[NavigationResult], None], warn: Callable[[str], None]
-    ) -> None:
-        self._client, self._max_age_s, self._deliver, self._warn = client, max_age_s, deliver, warn
+    def __init__(self, client: Client, max_age_s: float, warn: Callable[[str], object]) -> None:
+        self._client, self._max_age_s, self._warn = client, max_age_s, warn
         self._newest: Frame | None = None
         self._offered, self._stopped = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._keep_connected, daemon=True)
@@ -51,13 +50,13 @@ class Link:
             self._stopped.wait(0.5)
 
     def _pump(self, stream: Stream) -> None:
-        unanswered: dict[int, float] = {}  # when each frame reached the node, by its number on this connection
+        unanswered: dict[int, Frame] = {}  # by their number on this connection
         listener = threading.Thread(target=self._listen, args=(stream, unanswered), daemon=True)
         listener.start()
         settings: dict[str, Any] = {}
         sent = 0
         while listener.is_alive() and not self._stopped.is_set():
-            if time.monotonic() - min(unanswered.copy().values(), default=time.monotonic()) > _SILENCE_S:
+            if any(time.monotonic() - one.arrived > _SILENCE_S for one in unanswered.copy().values()):
                 raise TimeoutError(f"no answer for {_SILENCE_S} s")
             if not self._offered.wait(0.2):
                 continue
@@ -67,11 +66,11 @@ class Link:
                 continue
             if changed := {name: value for name, value in frame.settings.items() if settings.get(name) != value}:
                 stream.configure(**changed)
-            settings, unanswered[sent] = frame.settings, frame.arrived
+            settings, unanswered[sent] = frame.settings, frame
             stream.send(frame.content, frame.stamp)
             sent += 1
 
-    def _listen(self, stream: Stream, unanswered: dict[int, float]) -> None:
+    def _listen(self, stream: Stream, unanswered: dict[int, Frame]) -> None:
         while True:
             try:
                 result = stream.receive()
@@ -82,10 +81,10 @@ class Link:
             except ConnectionError:
                 return
             number = result.json["frame"]
-            age = time.monotonic() - unanswered.get(number, float("-inf"))
+            frame = unanswered.get(number)
             for earlier in [other for other in unanswered.copy() if other <= number]:
                 unanswered.pop(earlier, None)
-            if age > self._max_age_s:
+            if frame is None or time.monotonic() - frame.arrived > self._max_age_s:
                 self._warn(f"Dropped an answer that was older than max_age_s ({self._max_age_s:g} s).")
             elif not self._stopped.is_set():
-                self._deliver(result)
+                frame.deliver(result)

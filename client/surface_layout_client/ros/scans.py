@@ -18,3 +18,12 @@ def clearing_ranges(result: NavigationResult, clear_from_m: float) -> NDArray[np
     """Nav2 clears every ray from one `raytrace_min_range`. A ray whose view begins beyond it must clear nothing."""
     end = result.ranges - CLEARING_MARGIN_M
     return np.where((result.ray_start <= clear_from_m) & (end > clear_from_m), end, np.nan)
+
+
+def advise_on_clearing(result: NavigationResult, clear_from_m: float) -> str | None:
+    """If `clear_from_m` is far from where this camera's view of the ground begins."""
+    middle, most = np.nanquantile(result.ray_start, [0.5, 0.8])
+    if middle <= clear_from_m <= 2 * most + 0.1:
+        return None
+    effect = "Most rays clear nothing" if middle > clear_from_m else "Ground that is seen nearby is not cleared"
+    return f"{effect}. Set clear_from_m and Nav2's raytrace_min_range to {most + 0.01:.2f}."

@@ -137,7 +137,9 @@ def open_data_set(path: Path, mapping_file: Path | None = None) -> DataSet:
 
 def open_photos(path: Path, skip: Path) -> DataSet:
     """Unlabelled photos, at any depth."""
-    photos = [source.path.resolve() for source in find_sources([path], skip) if not (source.is_video or source.problem)]
+    photos = [
+        source.path.resolve() for source in find_sources([path], skip) if source.kind == "photo" and not source.problem
+    ]
     return DataSet(path.resolve().name, tuple(Example(photo, None) for photo in photos))
 
 
