@@ -29,7 +29,8 @@ from surface_layout.models.manifest import Blend
 from surface_layout.models.segments.model import BACKBONE, HEAD, SegmentsModel
 from surface_layout.models.store import open_model
 from surface_layout.training.data import codes
-from surface_layout.training.data.datasets import DataSet, open_data_set
+from surface_layout.training.data.datasets import open_data_set
+from surface_layout.training.data.examples import DataSet
 from surface_layout.training.evaluation.metrics import Tallies, interval, metrics
 from surface_layout.training.evaluation.scoring import evaluate
 from surface_layout.training.experiments.plots import to_png

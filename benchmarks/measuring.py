@@ -53,3 +53,10 @@ def print_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> N
     for row in [header, ["---"] * len(header), *rows]:
         print("| " + " | ".join(map(str, row)) + " |", flush=True)
     print()
+
+
+def run_parts(*parts: Callable[[], bool | None]) -> None:
+    """Those named on the command line, or all. One that returns False has missed its bound."""
+    chosen = [part for part in parts if part.__name__ in sys.argv[1:] or not sys.argv[1:]]
+    if missed := [part.__name__ for part in chosen if part() is False]:
+        sys.exit(f"Missed: {', '.join(missed)}")

@@ -24,7 +24,8 @@ from surface_layout.models.segments.similar_scenes.entry import make_entry
 from surface_layout.models.segments.similar_scenes.index import prior_of
 from surface_layout.models.store import open_model
 from surface_layout.training.data import codes
-from surface_layout.training.data.datasets import Example, open_data_set
+from surface_layout.training.data.datasets import open_data_set
+from surface_layout.training.data.examples import Example
 from surface_layout.training.train import split
 from surface_layout.training.trees import targets
 

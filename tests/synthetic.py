@@ -164,3 +164,15 @@ def chessboard(view, distance_m, square_m, turn_deg=0):
 
 def with_noise(rgb, rng, levels=2):
     return (rgb + levels * rng.standard_normal(rgb.shape, np.float32)).round().clip(0, 255).astype(np.uint8)
+
+
+def with_twigs(rgb, sky, width):
+    """Dark lines across the sky, and where they are."""
+    rng, drawn = np.random.default_rng(0), np.zeros(sky.shape, np.uint8)
+    for _ in range(25):
+        points = rng.uniform((0, 0), (sky.shape[1], sky.shape[0] / 2)) + rng.normal(0, len(sky) / 15, (6, 2)).cumsum(
+            axis=0
+        )
+        cv2.polylines(drawn, [points.astype(np.int32)], False, (1,), width - 1)
+    twigs = (drawn > 0) & sky
+    return np.where(twigs[..., None], np.array([45, 38, 30], np.uint8), rgb), twigs

@@ -11,7 +11,14 @@ from typing import Any, TypeVar
 import orjson
 
 from surface_layout.api.endpoints import respond
-from surface_layout.api.options import LayoutOptions, NavigationOptions, ObjectsOptions, Options, PopupOptions
+from surface_layout.api.options import (
+    CutoutOptions,
+    LayoutOptions,
+    NavigationOptions,
+    ObjectsOptions,
+    Options,
+    PopupOptions,
+)
 from surface_layout.api.request import Request
 from surface_layout.core.arrays import Bytes, Floats
 from surface_layout.core.hardware import Hardware
@@ -212,6 +219,22 @@ class SurfaceLayout:
         b'glTF'
         """
         return self._respond(PopupOptions, photo, attachments_of(camera=camera, mask=mask), options)
+
+    @_documenting(CutoutOptions)
+    def cutout(self, photo: PhotoSource, **options: Any) -> bytes:
+        """Cut some classes out of a photo, at its full size and along its own edges.
+
+        Returns
+        -------
+        bytes
+            A PNG file: a grey mask, or with output="rgba" the photo with that mask as its alpha.
+
+        Examples
+        --------
+        >>> SurfaceLayout().cutout("docs/photo.jpg", keep="sky", invert=True, output="rgba")[1:4]
+        b'PNG'
+        """
+        return self._respond(CutoutOptions, photo, {}, options)
 
     @_documenting(ObjectsOptions)
     def objects(

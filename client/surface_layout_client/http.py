@@ -68,6 +68,10 @@ class Client:
         """Build a textured 3D model, as a glTF binary. `camera` and `mask` are as for `navigation`."""
         return self._post("/v1/popup", photo, options, attachments_of(camera=camera, mask=mask))
 
+    def cutout(self, photo: Picture, **options: Any) -> bytes:
+        """A PNG at the photo's full size: the mask of what `keep` names or, with output="rgba", the photo cut out."""
+        return self._post("/v1/cutout", photo, options, {})
+
     def objects(
         self, photo: Picture, boxes: Sequence[Mapping[str, Any]], *, camera: Calibration | None = None, **options: Any
     ) -> ObjectsReply:

@@ -35,6 +35,8 @@ class ModelId(_Fields):
 
 class ModelInfo(ModelId):
     format_version: int
+    extras: list[str]
+    """Which of `terrain`, `segmentations` and `scene_prior` it can include."""
     cue_families: list[str]
     training_data: dict[str, int]
     """Photos by data set."""
@@ -123,6 +125,10 @@ class LayoutReply(Reply):
     horizon: NotRequired[Horizon | None]
     """Null where there is no estimate."""
     overlay: NotRequired[Png]
+    classes: NotRequired[Png]
+    """The overlay without its contours."""
+    photo: NotRequired[Png]
+    """The photo as the service read it: upright, and at the size of the maps."""
     segmentations: NotRequired[list[Png]]
     """Pictures of the individual segmentations at the working resolution, a colour for each segment."""
     scene_prior: NotRequired[Confidence]

@@ -173,3 +173,11 @@ read_photo(content)
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=Path(__file__).parents[2])
     assert "PhotoTooLargeError: There is too little free memory" in run.stderr
+
+
+@pytest.mark.parametrize("orientation", STORED_AS)
+def test_a_photo_of_many_strips_comes_out_upright(clean, orientation, monkeypatch):
+    monkeypatch.setattr("surface_layout.core.photo._STRIP_PIXELS", 1000)
+    exif = Image.Exif()
+    exif[274] = orientation
+    assert_reads_as(encode(clean.transpose(Image.Transpose[STORED_AS[orientation]]), exif=exif), clean, 0)

@@ -17,7 +17,6 @@ from surface_layout.training import jobs, recipes
 from surface_layout.training.data.datasets import open_data_set
 from surface_layout.training.experiments import protocol, trials, variants
 from surface_layout.training.trees.boosting import Boosting
-from tests.servers import running_server
 from tests.synthetic import street, write_data_set
 
 
@@ -113,21 +112,6 @@ def test_a_network_alone_learns_from_a_teacher(cli, tmp_path):
 def test_an_absent_device_stops_training(cli, streets):
     pytest.importorskip("torch", reason="needs the `network` extra")
     assert "cuda:9" in cli("train", streets, "--recipe", "fast", "--device", "cuda:9", "--out", "mine", exit_code=1)
-
-
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
-@pytest.mark.parametrize("base", ["default", "fast"])
-def test_fine_tuning_learns_the_users_labels_and_is_served(cli, tmp_path, jpeg, base):
-    pytest.importorskip("torch", reason="needs the `network` extra")
-    data = write_data_set(tmp_path / "flooded", range(4))
-    (data / "classes.yaml").write_text("not_navigable: 1\nplanar: [2, 3, 4]\nsky: 7")
-    cli("train", data, "--from", base, "--steps", 25, "--jobs", 1, "--out", "flooded-model")
-    before, after = (SurfaceLayout(one).label(jpeg).confidence["navigable"].mean() for one in (base, "flooded-model"))
-    assert after < 0.7 * before
-    with running_server("--models", "flooded-model", "--only", "flooded-model") as server:
-        assert (
-            server.http.post("/v1/layout?model=flooded-model", content=jpeg).json()["model"]["name"] == "flooded-model"
-        )
 
 
 def write_paper_format(folder, count, first):

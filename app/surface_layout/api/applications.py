@@ -1,17 +1,33 @@
-"""The replies of /v1/popup and /v1/objects."""
+"""The replies of /v1/cutout, /v1/popup and /v1/objects."""
 
 from dataclasses import asdict
 from typing import cast
 
+import numpy as np
+
 from surface_layout.api.cameras import choose_lens, describe_pose
-from surface_layout.api.options import CameraOptions, ObjectsOptions, PopupOptions
+from surface_layout.api.options import CameraOptions, CutoutOptions, ObjectsOptions, PopupOptions
 from surface_layout.api.request import Request
 from surface_layout.applications.boxes import read_boxes
+from surface_layout.applications.cutout import cut_out
 from surface_layout.applications.objects import place_objects
 from surface_layout.applications.popup import pop_up
 from surface_layout.applications.viewpoint import Viewpoint, find_viewpoint
+from surface_layout.core.classes import MAPS
 from surface_layout.rendering.gltf import encode_glb
+from surface_layout.rendering.png import encode_cutout, encode_png
 from surface_layout_client import replies
+
+
+def cutout_reply(request: Request, options: CutoutOptions) -> bytes:
+    photo, kept = request.whole_photo(), {surface for name in options.keep for surface in MAPS[name]}
+    opacity = cut_out(request.layout(options), request.photo.rgb, photo.rgb, kept)
+    if options.invert:
+        np.invert(opacity, out=opacity)
+    request.watch.lap("cutout")
+    png = encode_png(opacity) if options.output == "mask" else encode_cutout(photo.rgb, opacity, photo.profile)
+    request.watch.lap("png")
+    return png
 
 
 def popup_reply(request: Request, options: PopupOptions) -> bytes:

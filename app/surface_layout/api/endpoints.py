@@ -3,16 +3,24 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from surface_layout.api.applications import objects_reply, popup_reply
+from surface_layout.api.applications import cutout_reply, objects_reply, popup_reply
 from surface_layout.api.encoding import to_json
 from surface_layout.api.layout import layout_reply
 from surface_layout.api.navigation import navigation_reply
-from surface_layout.api.options import LayoutOptions, NavigationOptions, ObjectsOptions, Options, PopupOptions
+from surface_layout.api.options import (
+    CutoutOptions,
+    LayoutOptions,
+    NavigationOptions,
+    ObjectsOptions,
+    Options,
+    PopupOptions,
+)
 from surface_layout.api.request import Request
 
 ENDPOINTS: dict[type[Options], Callable[[Request, Any], Mapping[str, Any] | bytes]] = {
     LayoutOptions: layout_reply,
     NavigationOptions: navigation_reply,
+    CutoutOptions: cutout_reply,
     PopupOptions: popup_reply,
     ObjectsOptions: objects_reply,
 }

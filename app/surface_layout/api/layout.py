@@ -6,6 +6,7 @@ from surface_layout.api.encoding import as_png, confidence_pngs, contour_fields,
 from surface_layout.api.options import LayoutOptions
 from surface_layout.api.request import Request
 from surface_layout.core.layout import Layout
+from surface_layout.core.resampling import resize
 from surface_layout.errors import OptionError
 from surface_layout.navigation.contours import find_contours
 from surface_layout.rendering.overlay import draw_overlay
@@ -19,7 +20,7 @@ def layout_reply(request: Request, options: LayoutOptions) -> LayoutReply:
     width, height = layout.map_size(options.max_size)
     reply = cast(LayoutReply, request.start_reply())
     reply["maps"] = {"width": width, "height": height}
-    if wanted & {"confidence", "labels", "overlay"}:
+    if wanted & {"confidence", "labels", "overlay", "classes"}:
         maps = layout.maps(options.max_size)
         watch.lap("maps")
     if "confidence" in wanted:
@@ -46,8 +47,13 @@ def layout_reply(request: Request, options: LayoutOptions) -> LayoutReply:
     if "horizon" in wanted:
         rows = layout.horizon_rows
         reply["horizon"] = {"y_left": round(rows[0], 1), "y_right": round(rows[1], 1)} if rows else None
+    if "photo" in wanted:
+        reply["photo"] = as_png(resize(request.photo.rgb, (width, height)))
+    if "classes" in wanted:
+        reply["classes"] = as_png(draw_overlay(request.photo.rgb, layout.photo_size, maps, []))
     if "overlay" in wanted:
         reply["overlay"] = as_png(draw_overlay(request.photo.rgb, layout.photo_size, maps, contours))
+    if wanted & {"photo", "classes", "overlay"}:
         watch.lap("overlay")
     reply["timing_ms"] = request.timing()
     return reply

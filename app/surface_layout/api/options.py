@@ -14,7 +14,19 @@ from surface_layout.core.limits import (
 )
 from surface_layout.core.terrain import TERRAINS, Terrain
 
-Part = Literal["confidence", "labels", "contours", "horizon", "terrain", "overlay", "segmentations", "scene_prior"]
+Part = Literal[
+    "confidence",
+    "labels",
+    "contours",
+    "horizon",
+    "terrain",
+    "overlay",
+    "classes",
+    "photo",
+    "segmentations",
+    "scene_prior",
+]
+MapName = Literal["support", "vertical", "sky", "left", "center", "right", "porous", "solid", "navigable"]
 Method = Literal["multiple", "superpixels", "single", "crf", "annealing", "annealing-average"]
 _MASK = {"mask": "An image that is white where the robot hides the ground."}
 DEFAULT_PARTS: list[Part] = ["confidence", "labels", "contours", "horizon"]
@@ -69,6 +81,14 @@ class LayoutOptions(GroundOptions):
         le=MAX_MAP_SIZE,
         description="The maps' longer side. They are never larger than the photo.",
     )
+
+
+class CutoutOptions(Options):
+    keep: Annotated[list[MapName], BeforeValidator(split_commas)] = Field(
+        ["sky"], min_length=1, description="The confidence maps to keep, separated by commas."
+    )
+    invert: bool = Field(False, description="Keep the rest instead.")
+    output: Literal["mask", "rgba"] = Field("mask", description="A grey mask, or the photo with that mask as alpha.")
 
 
 class CameraOptions(Options):

@@ -1,11 +1,13 @@
 """What every reply starts from and ends with."""
 
+import math
 from dataclasses import dataclass, field, replace
 
 from surface_layout.api.options import GroundOptions, Options
 from surface_layout.core.layout import Layout
-from surface_layout.core.limits import MAX_MEGAPIXELS
-from surface_layout.core.photo import Photo, PhotoSource, read_photo
+from surface_layout.core.limits import MAX_CUTOUT_MEGAPIXELS, MAX_MEGAPIXELS
+from surface_layout.core.photo import Decoding, Photo, PhotoSource, read_photo
+from surface_layout.core.resampling import size_of
 from surface_layout.core.stopwatch import Stopwatch
 from surface_layout.geometry.camera import Camera
 from surface_layout.models.predictor import Predictor
@@ -34,7 +36,7 @@ class Request:
             Stopwatch(),
             {"name": self.predictor.model.name, "version": self.predictor.model.version},
         )
-        self.photo = read_photo(self.source, self.max_megapixels)
+        self.photo = read_photo(self.source, Decoding(self.max_megapixels))
         self.watch.lap("decode")
 
     def layout(self, options: Options) -> Layout:
@@ -49,6 +51,14 @@ class Request:
                 layout = replace(layout, hidden=hidden)
             self._layouts[key] = layout
         return self._layouts[key]
+
+    def whole_photo(self) -> Photo:
+        """At its full size, and so with a lower limit."""
+        limit = self.max_megapixels * MAX_CUTOUT_MEGAPIXELS / MAX_MEGAPIXELS
+        is_whole = size_of(self.photo.rgb) == self.photo.size
+        photo = self.photo if is_whole else read_photo(self.source, Decoding(limit, kept_pixels=math.inf))
+        self.watch.lap("decode")
+        return photo
 
     def drivable(self, options: GroundOptions, camera: Camera | None = None) -> Layout:
         """The layout from which free space is read, for this robot and after its earlier frames."""
@@ -66,7 +76,7 @@ class Request:
 
     def __getstate__(self) -> dict[str, object]:
         """Another process can draw replies from the layouts that it holds, with no model of its own."""
-        return {name: value for name, value in vars(self).items() if name not in ("predictor", "source")}
+        return {name: value for name, value in vars(self).items() if name != "predictor"}
 
     def timing(self) -> dict[str, float]:
         stages = self.watch.milliseconds

@@ -5,11 +5,11 @@ from base64 import b64decode
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from surface_layout.api.applications import popup_reply
+from surface_layout.api.applications import cutout_reply, popup_reply
 from surface_layout.api.encoding import to_json
 from surface_layout.api.layout import layout_reply
 from surface_layout.api.navigation import Navigation
-from surface_layout.api.options import LayoutOptions, NavigationOptions, Options, PopupOptions
+from surface_layout.api.options import CutoutOptions, LayoutOptions, NavigationOptions, Options, PopupOptions
 from surface_layout.api.request import Request
 from surface_layout.bulk.models import ModelChoice
 from surface_layout.bulk.outputs import REPLY_FILE
@@ -46,15 +46,19 @@ class Plan:
 
     def check(self, *, bags_only: bool) -> None:
         """A bag brings its own lens. A pop-up makes do with part of a camera, and a map does not."""
-        for kind in (LayoutOptions, NavigationOptions):
+        for kind in (LayoutOptions, NavigationOptions, CutoutOptions):
             self.options(kind)
-        wants_map = self.has_lens or self.given.keys() - LayoutOptions.model_fields.keys() - {"free_level"}
+        if self.given.keys() & {"invert", "output"} and "keep" not in self.given:
+            raise OptionError("--invert and --output go with --cutout.")
+        of_a_map = NavigationOptions.model_fields.keys() - LayoutOptions.model_fields.keys() - {"free_level"}
+        wants_map = self.has_lens or self.given.keys() & of_a_map
         if wants_map and not self.popup and not (self.has_mount and (self.has_lens or bags_only)):
             raise OptionError("A map needs the camera's lens, --height-m, and --pitch-deg or --estimate-pose.")
 
     def key(self, fingerprint: str) -> str:
         """The same for the same input, model and options."""
-        options = [self.options(LayoutOptions), self.options(NavigationOptions), self.attachments, self.popup]
+        cutout = "keep" in self.given and self.options(CutoutOptions)
+        options = [self.options(LayoutOptions), self.options(NavigationOptions), cutout, self.attachments, self.popup]
         return hashlib.sha256(f"{fingerprint}{self.model.version}{options}".encode()).hexdigest()[:32]
 
     def for_frame(self, frame: Frame | None) -> "Plan":
@@ -90,6 +94,8 @@ class Plan:
         if self.has_lens and self.has_mount:
             request.history = histories and histories[1]
             files |= _navigation_files(Navigation.of(request, self.options(NavigationOptions)))
+        if "keep" in self.given:
+            files["cutout.png"] = cutout_reply(request, self.options(CutoutOptions))
         if self.popup:
             files["popup.glb"] = popup_reply(request, self.options(PopupOptions))
 

@@ -18,13 +18,15 @@ class Summary:
     skipped: int = 0
     failed: int = 0
     last_folder: Path | None = None
+    quiet: bool = False
 
     def __str__(self) -> str:
         return f"{self.done} done, {self.skipped} done before, {self.failed} failed"
 
     def fail(self, name: Path, cause: object) -> None:
         self.failed += 1
-        tqdm.write(f"{name}: {cause}", sys.stderr)
+        if not self.quiet:
+            tqdm.write(f"{name}: {cause}", sys.stderr)
 
     def readable(self, sources: Sequence[Source]) -> Iterator[Picture]:
         for source in sources:

@@ -10,6 +10,7 @@ from surface_layout.cli.calibrate import calibrate
 from surface_layout.cli.evaluate import evaluate
 from surface_layout.cli.index import index
 from surface_layout.cli.label import label
+from surface_layout.cli.pick import pick
 from surface_layout.cli.reproduce import reproduce
 from surface_layout.cli.serve import serve
 from surface_layout.cli.train import train
@@ -38,14 +39,14 @@ _EXTRAS = {
     **dict.fromkeys(("torch", "onnx", "safetensors", "huggingface_hub"), "network"),
     **dict.fromkeys(("dask", "distributed"), "dask"),
     **dict.fromkeys(("av", "rosbags"), "video"),
-    "lightgbm": "train",
+    **dict.fromkeys(("lightgbm", "pycocotools"), "train"),
     "matplotlib": "plots",
 }
 
 
 @click.group(
     cls=_Commands,
-    commands=[serve, label, calibrate, train, evaluate, index, reproduce],
+    commands=[serve, label, calibrate, pick, train, evaluate, index, reproduce],
     context_settings={"show_default": True},
 )
 @click.version_option(surface_layout.__version__, prog_name="surface-layout")

@@ -12,7 +12,7 @@ _OF_ONE_FRAME = ("stamp_sec", "stamp_nanosec")
 
 
 class CommandWithApiOptions(click.Command):
-    """Takes the options of /v1/layout and /v1/navigation that it does not define itself. One not given is None."""
+    """Takes the options of the API that it does not define itself. One not given is None."""
 
     def __init__(self, *arguments: Any, only: Collection[str] = (), **settings: Any) -> None:
         super().__init__(*arguments, **settings)
@@ -30,9 +30,11 @@ class CommandWithApiOptions(click.Command):
 
 
 def _api_options() -> Iterator[click.Option]:
-    from surface_layout.api.options import LayoutOptions, NavigationOptions
+    from surface_layout.api.options import CutoutOptions, LayoutOptions, NavigationOptions
 
-    for name, field in (LayoutOptions.model_fields | NavigationOptions.model_fields).items():
+    for name, field in (
+        LayoutOptions.model_fields | NavigationOptions.model_fields | CutoutOptions.model_fields
+    ).items():
         if name in _OF_ONE_FRAME:
             continue
         flag, kinds = "--" + name.replace("_", "-"), get_args(field.annotation) or (field.annotation,)

@@ -50,7 +50,7 @@ def processes_option(name: str) -> Callable[[_Command], _Command]:
 jobs_option = processes_option("--jobs")
 model_option = option("--model", default=DEFAULT_MODEL, help="A shipped model's name, or a model's folder.")
 classes_option = option(
-    "--classes", type=FILE, help="YAML that maps mask values to classes, for sets without their own."
+    "--classes", type=FILE, help="YAML that maps your classes to ours, for sets without a classes.yaml."
 )
 cache_option = option("--cache", type=FOLDER, default=".surface-layout-cache", help="Where finished steps are kept.")
 scheduler_option = option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster (needs the `dask` extra).")
@@ -66,6 +66,7 @@ threads_option = option(
 device_option = option(
     "--device", default=Hardware.device, help="Where networks run: auto, cpu, cuda, cuda:1, openvino…"
 )
+trust_option = click.option("--trust-labels", is_flag=True, help="Use labels even if they mostly contradict the model.")
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace what an earlier run wrote there.")
 
 

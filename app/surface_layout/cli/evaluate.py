@@ -4,6 +4,7 @@ import click
 
 from surface_layout.cli.common import (
     EXISTING,
+    cache_option,
     check_unused,
     classes_option,
     index_option,
@@ -11,6 +12,7 @@ from surface_layout.cli.common import (
     model_option,
     option,
     overwrite_option,
+    trust_option,
 )
 
 
@@ -22,6 +24,8 @@ from surface_layout.cli.common import (
 @click.option("--json", "json_file", type=click.Path(dir_okay=False, path_type=Path), default="evaluation.json")
 @overwrite_option
 @classes_option
+@trust_option
+@cache_option
 @jobs_option
 def evaluate(
     data: tuple[Path, ...],
@@ -31,12 +35,15 @@ def evaluate(
     json_file: Path,
     overwrite: bool,
     classes: Path | None,
+    trust_labels: bool,
+    cache: Path,
     jobs: int,
 ) -> None:
     """Print a model's figures and confusion matrices on labelled photos, and write them as JSON."""
     import json
 
     from surface_layout.api.options import Options
+    from surface_layout.cli.labelled_sets import audit
     from surface_layout.core.files import write_atomically
     from surface_layout.core.validation import checked
     from surface_layout.models.store import open_model
@@ -46,7 +53,9 @@ def evaluate(
     check_unused(json_file, overwrite=overwrite)
     options = checked(Options, {"method": method} if method else {})
     opened, reports = open_model(model, index), {}
-    for path, data_set in [(path, open_data_set(path, classes)) for path in data]:
+    sets = [open_data_set(path, classes) for path in data]
+    audit(sets, cache, None, trust_labels=trust_labels)
+    for path, data_set in zip(data, sets, strict=True):
         name = str(path) if data_set.name in reports else data_set.name
         reports[name] = scoring.evaluate(opened, data_set, jobs, options=options).report()
         click.echo(scoring.format_report(name, reports[name]))

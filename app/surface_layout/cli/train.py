@@ -12,15 +12,16 @@ from surface_layout.cli.common import (
     jobs_option,
     option,
     overwrite_option,
+    trust_option,
 )
 from surface_layout.core.limits import DEFAULT_MODEL
 
-_STEPS = {"default": 10_000, "fast": 30_000, "fine-tuning": 400}
+_STEPS = {"default": 10_000, "fast": 20_000, "fine-tuning": 250}
 # The recipes that each of these options goes with.
 _GOES_WITH = {
-    "--unlabelled": ("fast", "similar-scenes"),
+    "--unlabelled": ("fast", "fine-tuning", "similar-scenes"),
     "--facing-only": ("paper", "default", "similar-scenes"),
-    "--teacher": ("fast",),
+    "--teacher": ("fast", "fine-tuning"),
     "--warm-start": ("default",),
 }
 
@@ -35,15 +36,16 @@ _GOES_WITH = {
     help="`default` trains a network too, and `fast` a network alone.",
 )
 @click.option("--from", "base", metavar="MODEL", help="Fine-tune its network; or, for similar-scenes, build on it.")
-@click.option("--teacher", metavar="MODEL", help=f"For fast: the model to learn from.  [default: {DEFAULT_MODEL}]")
+@click.option("--teacher", metavar="MODEL", help=f"The model that labels --unlabelled.  [default: {DEFAULT_MODEL}]")
 @click.option("--warm-start", metavar="MODEL", help="For default: start from this model's network, not from DINOv2.")
 @option("--steps", type=click.IntRange(1), help=f"Steps of network training.  [default: {_STEPS}]")
 @click.option("--indoor", type=EXISTING, multiple=True, help="One more set, whose ground is all indoor floor.")
 @click.option("--furnished", type=EXISTING, multiple=True, help="Likewise, and its not_navigable is furniture tops.")
-@click.option("--unlabelled", type=EXISTING, multiple=True, help="For fast and similar-scenes: more photos.")
+@click.option("--unlabelled", type=EXISTING, multiple=True, help="Photos or a recording with no labels.")
 @click.option("--facing-only", type=EXISTING, multiple=True, help="A set that only teaches the trees how walls face.")
 @overwrite_option
 @classes_option
+@trust_option
 @cache_option
 @jobs_option
 @option("--threads", "network_threads", type=click.IntRange(1), help="For network training.  [default: --jobs]")
@@ -51,13 +53,16 @@ _GOES_WITH = {
 def train(out: Path, recipe: str, base: str | None, classes: Path | None, cache: Path, jobs: int, **given: Any) -> None:
     """Build a model from labelled photos.
 
-    Each DATA is a folder with images/ and labels/, or the paper's allimsegs2.mat. Run the same
-    command again to resume.
+    Each DATA is a folder with images/ and labels/, an export of Roboflow, CVAT, LabelMe, COCO or YOLO, or the
+    paper's allimsegs2.mat. Run the same command again to resume.
     """
+    from surface_layout.cli.labelled_sets import audit
     from surface_layout.core.hardware import Hardware
     from surface_layout.models.store import check_destination, open_model, save_model
     from surface_layout.training import train as training
     from surface_layout.training.data.datasets import open_data_set, open_photos
+    from surface_layout.training.evaluation.audit import check_teaches_both
+    from surface_layout.training.fine_tuning import fine_tune
     from surface_layout.training.jobs import Cache
     from surface_layout.training.recipes import RECIPES
     from surface_layout.training.trees.scene_collection import with_scenes
@@ -74,8 +79,12 @@ def train(out: Path, recipe: str, base: str | None, classes: Path | None, cache:
     sets = [open_data_set(path, classes).labelled() for path in given["data"]]
     for kind in ("indoor", "furnished"):
         sets += [open_data_set(path, classes).labelled().indoors(furnished=kind == "furnished") for path in given[kind]]
-    if not sets:
-        raise click.UsageError("Name at least one set of labelled photos.")
+    if not sets and not (recipe == "fine-tuning" and given["unlabelled"]):
+        raise click.UsageError("Name at least one set of labelled photos; or with --from, --unlabelled frames.")
+    if sets:
+        check_teaches_both(
+            audit(sets, cache, base if recipe == "fine-tuning" else None, trust_labels=given["trust_labels"])
+        )
     kept, networks = Cache(cache), None
     if recipe in _STEPS:
         from surface_layout.training.network.recipes import NetworkTrainer  # only this needs torch
@@ -83,11 +92,13 @@ def train(out: Path, recipe: str, base: str | None, classes: Path | None, cache:
         hardware = Hardware(given["network_threads"] or jobs, given["device"])
         networks = NetworkTrainer(given["steps"] or _STEPS[recipe], kept, jobs, hardware)
 
-    if networks and base:
-        model = training.fine_tune(open_model(base), sets, networks)
-    elif networks and recipe == "fast":
-        more = [open_photos(path, skip=cache) for path in given["unlabelled"]]
-        model = training.distil(open_model(given["teacher"] or DEFAULT_MODEL), sets, more, networks)
+    if networks and recipe != "default":
+        teacher = open_model(given["teacher"] or DEFAULT_MODEL)
+        more = [open_photos(path, cache) for path in given["unlabelled"]]
+        if base:
+            model = fine_tune(open_model(base), sets, teacher, more, networks, click.echo)
+        else:
+            model = training.distil(teacher, sets, more, networks)
     else:
         uses_scenes = recipe == "similar-scenes"
         model = training.train(

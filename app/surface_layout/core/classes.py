@@ -50,6 +50,14 @@ VERTICAL = (*PLANAR, Surface.POROUS, Surface.SOLID)
 MAIN_NAMES = tuple(label.name.lower() for label in MainLabel)
 SUBCLASS_NAMES = tuple(surface.name.lower() for surface in VERTICAL)
 
+# The classes that each confidence map sums.
+MAPS: dict[str, tuple[Surface, ...]] = {
+    "support": SUPPORT,
+    "vertical": VERTICAL,
+    "navigable": (Surface.GROUND,),
+    **{surface.name.lower(): (surface,) for surface in (*VERTICAL, Surface.SKY)},
+}
+
 # Each label classifier answers one question: which of these groups, given that it is one of them?
 QUESTIONS: dict[str, dict[str, tuple[Surface, ...]]] = {
     "main": {"support": SUPPORT, "vertical": VERTICAL, "sky": (Surface.SKY,)},

@@ -2,6 +2,7 @@
 
 MAX_UPLOAD_MB = 50
 MAX_MEGAPIXELS = 120
+MAX_CUTOUT_MEGAPIXELS = 65  # a cut-out holds the photo at its full size
 MIN_SIDE = 32
 DEFAULT_MAP_SIZE = 1024
 MAX_MAP_SIZE = 4096

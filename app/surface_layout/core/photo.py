@@ -29,7 +29,6 @@ SUFFIXES = frozenset(
     | {".heic", ".heif"}
 )
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"mif1", b"msf1")
-_KEPT_PIXELS = 800 * 600  # no stage of the method looks at more
 _STRIP_PIXELS = 2**20
 _TURNS = {  # by EXIF orientation
     2: Transpose.FLIP_LEFT_RIGHT,
@@ -40,27 +39,33 @@ _TURNS = {  # by EXIF orientation
     7: Transpose.TRANSVERSE,
     8: Transpose.ROTATE_90,
 }
+_SIDEWAYS, _LAST_ROW_FIRST = ({_TURNS[one] for one in group} for group in ((5, 6, 7, 8), (3, 4, 6, 7)))
 
 
 @dataclass(frozen=True)
 class Photo:
     rgb: NDArray[np.uint8]  # (h, w, 3), upright; a large photo is kept reduced
     size: tuple[int, int]  # width and height of the upright photo as it came
+    profile: bytes | None = None  # its ICC colour profile, if it has one for RGB
 
 
-def read_photo(source: PhotoSource | Photo, max_megapixels: float = MAX_MEGAPIXELS, behind: str = "white") -> Photo:
-    """Read encoded bytes, a path, a PIL image, or a uint8 array that is grey, RGB or RGBA.
+@dataclass(frozen=True)
+class Decoding:
+    max_megapixels: float = MAX_MEGAPIXELS
+    behind: str = "white"  # the colour that shows where the photo is transparent
+    kept_pixels: float = 800 * 600  # about so many or more are kept. No model looks at more than the default
 
-    `behind` is the colour that shows where it is transparent.
-    """
+
+def read_photo(source: PhotoSource | Photo, decoding: Decoding = Decoding()) -> Photo:
+    """Read encoded bytes, a path, a PIL image, or a uint8 array that is grey, RGB or RGBA."""
     if isinstance(source, Photo):
         return source
     if isinstance(source, Image.Image):
-        return _decode(source, max_megapixels, behind)
+        return _decode(source, decoding)
     if isinstance(source, np.ndarray):
         if source.dtype != np.uint8 or source.ndim < 2 or source.shape[2:] not in ((), (3,), (4,)):
             raise PhotoError(f"Pass a uint8 array of shape (h, w) or (h, w, 3), not {source.dtype} {source.shape}.")
-        return _decode(Image.fromarray(source), max_megapixels, behind)
+        return _decode(Image.fromarray(source), decoding)
     if not isinstance(source, bytes | str | os.PathLike):
         raise PhotoError(f"Pass a path, bytes, a uint8 array or a PIL image, not {type(source).__name__}.")
     data = source if isinstance(source, bytes) else Path(source).read_bytes()
@@ -70,7 +75,7 @@ def read_photo(source: PhotoSource | Photo, max_megapixels: float = MAX_MEGAPIXE
         data += bytes(16)  # without its end marker, a whole JPEG has too few bytes for the decoder to look ahead
     try:
         with Image.open(io.BytesIO(data), formats=_formats()) as image:
-            return _decode(image, max_megapixels, behind, data)
+            return _decode(image, decoding, data)
     except UnidentifiedImageError:
         if data[8:12] in _HEIF_BRANDS and "HEIF" not in _formats():
             raise UnsupportedPhotoError(
@@ -97,8 +102,8 @@ def _formats() -> tuple[str, ...]:
     return (*FORMATS, "HEIF")
 
 
-def _decode(image: Image.Image, max_megapixels: float, behind: str, data: bytes = b"") -> Photo:
-    width, height = image.size
+def _decode(image: Image.Image, decoding: Decoding, data: bytes = b"") -> Photo:
+    (width, height), max_megapixels = image.size, decoding.max_megapixels
     if width * height > max_megapixels * 1e6:
         raise PhotoTooLargeError(
             f"The photo is {width}x{height}, past the limit of {max_megapixels:g} megapixels. Shrink it."
@@ -109,17 +114,17 @@ def _decode(image: Image.Image, max_megapixels: float, behind: str, data: bytes 
     pixels: Image.Image | NDArray[np.uint8] = image
     if data:  # a caller's own image is never changed
         check_memory(image, max_megapixels)
-        surplus = max(1.0, math.sqrt(width * height / _KEPT_PIXELS))
+        surplus = max(1.0, math.sqrt(width * height / decoding.kept_pixels))
         image.draft("RGB", (math.ceil(width / surplus), math.ceil(height / surplus)))
     if data and is_large_webp(image):
         pixels = _webp_pixels(data)
     else:
         image.load()  # first, because the TIFF decoder turns the image itself and then reports the turned size
     turn = _upright_turn(image)
-    reduced = _reduced(pixels, behind)
-    if turn in (Transpose.TRANSPOSE, Transpose.TRANSVERSE, Transpose.ROTATE_90, Transpose.ROTATE_270):
+    if turn in _SIDEWAYS:
         width, height = height, width
-    return Photo(np.array(reduced if turn is None else reduced.transpose(turn)), (width, height))
+    profile = image.info.get("icc_profile") or b""
+    return Photo(_reduced(pixels, turn, decoding), (width, height), profile if profile[16:20] == b"RGB " else None)
 
 
 def upright(image: Image.Image) -> Image.Image:
@@ -143,18 +148,16 @@ def _webp_pixels(data: bytes) -> NDArray[np.uint8]:
     return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGRA2RGBA if pixels.shape[2] == 4 else cv2.COLOR_BGR2RGB, pixels))
 
 
-def _reduced(pixels: Image.Image | NDArray[np.uint8], behind: str) -> Image.Image:
-    """RGB, and no larger than is needed. It goes strip by strip, so that no second copy of a large photo is made."""
+def _reduced(pixels: Image.Image | NDArray[np.uint8], turn: Transpose | None, decoding: Decoding) -> NDArray[np.uint8]:
+    """Upright RGB, no larger than is needed. Strip by strip, so that no further copy of a large photo is made."""
     width, height = pixels.size if isinstance(pixels, Image.Image) else pixels.shape[1::-1]
-    factor = max(1, int(math.sqrt(width * height / _KEPT_PIXELS)))
-    if isinstance(pixels, Image.Image) and pixels.mode == "RGB" and not pixels.has_transparency_data:
-        return pixels.reduce(factor) if factor > 1 else pixels
+    factor = max(1, int(math.sqrt(width * height / decoding.kept_pixels)))
     rows = factor * max(1, _STRIP_PIXELS // (factor * width))
 
     def strips() -> Iterator[Image.Image]:
         for top in range(0, height, rows):
             if isinstance(pixels, Image.Image):
-                yield pixels.crop((0, top, width, min(top + rows, height)))
+                yield pixels.crop((0, top, width, min(top + rows, height))) if rows < height else pixels
             else:
                 yield Image.fromarray(pixels[top : top + rows])
 
@@ -162,7 +165,16 @@ def _reduced(pixels: Image.Image | NDArray[np.uint8], behind: str) -> Image.Imag
     is_deep = isinstance(pixels, Image.Image) and pixels.mode.startswith("I")
     brightest = max(int(np.asarray(strip).max()) for strip in strips()) if is_deep else 0
     bits = next((bits for bits in (8, 10, 12, 14) if brightest < 2**bits), 16)
-    return Image.fromarray(np.vstack([np.asarray(_to_rgb(strip, bits, behind).reduce(factor)) for strip in strips()]))
+    shape, is_sideways = (-(-height // factor), -(-width // factor)), turn in _SIDEWAYS
+    rgb = np.empty((*(shape[::-1] if is_sideways else shape), 3), np.uint8)
+    at, is_reversed = 0, turn in _LAST_ROW_FIRST
+    for strip in strips():
+        strip = _to_rgb(strip, bits, decoding.behind)
+        strip = strip.reduce(factor) if factor > 1 else strip
+        place = slice(shape[0] - at - strip.height, shape[0] - at) if is_reversed else slice(at, at + strip.height)
+        rgb[(slice(None), place) if is_sideways else place] = strip if turn is None else strip.transpose(turn)
+        at += strip.height
+    return rgb
 
 
 def _to_rgb(image: Image.Image, bits: int, behind: str) -> Image.Image:

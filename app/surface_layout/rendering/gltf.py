@@ -1,6 +1,5 @@
 """Textured meshes as a glTF binary."""
 
-import io
 from typing import Any
 
 import numpy as np
@@ -16,11 +15,10 @@ def encode_glb(meshes: dict[str, Mesh], rgb: Bytes, extras: dict[str, Any]) -> b
     """glTF's axes: x right, y up, and the camera looks along -z from above the origin."""
     import trimesh  # slow to import, and most workers never need it
 
-    jpeg = io.BytesIO()
-    Image.fromarray(rgb).save(jpeg, "JPEG", quality=92)  # trimesh keeps an image's format
-    material = trimesh.visual.material.PBRMaterial(
-        baseColorTexture=Image.open(jpeg), metallicFactor=0.0, doubleSided=True
-    )
+    # trimesh saves the texture itself, in the image's `format`, and Pillow takes the settings from `encoderinfo`.
+    texture = Image.fromarray(rgb)
+    texture.format, texture.encoderinfo = "JPEG", {"quality": 92}
+    material = trimesh.visual.material.PBRMaterial(baseColorTexture=texture, metallicFactor=0.0, doubleSided=True)
     scene = trimesh.Scene()
     for name, mesh in meshes.items():
         x, y, z = mesh.vertices.T
@@ -33,8 +31,8 @@ def encode_glb(meshes: dict[str, Mesh], rgb: Bytes, extras: dict[str, Any]) -> b
         tree["asset"]["extras"] = extras
         tree["extensionsUsed"] = [_UNLIT]
         tree["samplers"] = [{"wrapS": 33071, "wrapT": 33071}]  # clamp, or the sky would bleed into the ground's edge
-        for texture in tree["textures"]:
-            texture["sampler"] = 0
+        for one in tree["textures"]:
+            one["sampler"] = 0
         for one in tree["materials"]:
             one["extensions"] = {_UNLIT: {}}
 

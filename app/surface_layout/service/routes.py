@@ -12,7 +12,14 @@ from fastapi.responses import StreamingResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.requests import ClientDisconnect, HTTPConnection
 
-from surface_layout.api.options import LayoutOptions, NavigationOptions, ObjectsOptions, Options, PopupOptions
+from surface_layout.api.options import (
+    CutoutOptions,
+    LayoutOptions,
+    NavigationOptions,
+    ObjectsOptions,
+    Options,
+    PopupOptions,
+)
 from surface_layout.service.admission import Admission
 from surface_layout.service.connections import Connections
 from surface_layout.service.messages import Job
@@ -24,7 +31,7 @@ from surface_layout.service.settings import Settings
 from surface_layout.service.uploads import Upload, read_photo_and, read_uploads
 from surface_layout_client import replies
 
-JSON_LINES, GLB = "application/x-ndjson", "model/gltf-binary"
+JSON_LINES, GLB, PNG = "application/x-ndjson", "model/gltf-binary", "image/png"
 router = APIRouter()
 
 
@@ -127,6 +134,17 @@ async def navigation(
     For live frames there is a WebSocket at `/v1/navigation/stream`.
     """
     return await _answer(request, service, options)
+
+
+@router.post(
+    "/v1/cutout",
+    response_class=Response,
+    responses={200: {"content": {PNG: {}}}, **problems()},
+    openapi_extra=upload_body(CutoutOptions),
+)
+async def cutout(request: Request, service: ServiceDependency, options: Annotated[CutoutOptions, Query()]) -> Response:
+    """One PNG at the photo's full size, with edges that follow the photo's own: a mask, or the photo cut out."""
+    return await _answer(request, service, options, PNG)
 
 
 @router.post(

@@ -14,7 +14,7 @@ from typing import Any, BinaryIO
 import skimage.data
 
 from surface_layout.api.endpoints import respond
-from surface_layout.api.options import LayoutOptions, NavigationOptions
+from surface_layout.api.options import CutoutOptions, LayoutOptions, NavigationOptions
 from surface_layout.api.request import Request
 from surface_layout.core.orphans import die_with_parent
 from surface_layout.core.process import prepare_worker
@@ -38,8 +38,14 @@ class Worker:
         }
         # Compiles or loads every kernel, and proves that each model's parts fit together.
         photo = Path(skimage.data.data_dir, "rocket.jpg").read_bytes()
-        for name in self._predictors:
-            self._answer(Job(LayoutOptions(model=name), photo), max_megapixels=1)
+        self._extras: dict[str, list[str]] = {}
+        for name, predictor in self._predictors.items():
+            request, options = Request(predictor, photo), LayoutOptions(model=name)
+            respond(request, options)
+            layout = request.layout(options)
+            has = {"terrain": layout.terrains, "segmentations": layout.segmentations, "scene_prior": layout.scene_prior}
+            self._extras[name] = [part for part, value in has.items() if value is not None]
+        self._answer(Job(CutoutOptions(model=name), photo), max_megapixels=1)
         self._answer(Job(NavigationOptions(model=name, hfov_deg=60, height_m=1, pitch_deg=10), photo), max_megapixels=1)
 
     def describe_models(self) -> list[ModelInfo]:
@@ -49,6 +55,7 @@ class Worker:
                 "name": name,
                 "version": model.version,
                 "format_version": model.manifest.format_version,
+                "extras": self._extras[name],
                 "cue_families": list(model.parameters.cue_families),
                 "training_data": model.manifest.training_data,
             }

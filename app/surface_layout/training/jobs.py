@@ -45,7 +45,7 @@ def model_in_worker(folder: Path) -> SegmentsModel:
     return SegmentsModel.of(read_model(folder))
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)  # a model and its teacher
 def predictor_in_worker(folder: Path) -> Predictor:
     return open_predictor(read_model(folder))
 

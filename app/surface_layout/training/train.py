@@ -8,7 +8,6 @@ from surface_layout.core.classes import QUESTIONS
 from surface_layout.errors import DataSetError, OptionError
 from surface_layout.models.manifest import Manifest
 from surface_layout.models.model import Model
-from surface_layout.models.network.predictor import NETWORK
 from surface_layout.models.segments.model import (
     BACKBONE,
     HOMOGENEITY,
@@ -19,7 +18,7 @@ from surface_layout.models.segments.model import (
     SegmentsModel,
 )
 from surface_layout.models.segments.trees import Trees
-from surface_layout.training.data.datasets import DataSet
+from surface_layout.training.data.examples import DataSet
 from surface_layout.training.jobs import Arrays, Cache
 from surface_layout.training.recipes import FAST, Recipe
 from surface_layout.training.trees.blending import fit_blend, sample_pixels
@@ -133,15 +132,6 @@ def distil(teacher: Model, sets: Sequence[DataSet], unlabelled: Sequence[DataSet
     data = teacher.manifest.training_data | {data.name: len(data.examples) for data in [*sets, *unlabelled]}
     files = networks.distilled(teacher, [*kept, *unlabelled], held_out, FAST.working_pixels)
     return Model("untitled", Manifest(predictor="network", parameters=FAST, training_data=data), files)
-
-
-def fine_tune(base: Model, sets: Sequence[DataSet], networks: "NetworkTrainer") -> Model:
-    """Train the network further. Any trees stay: they have not seen these photos, so they are not fooled."""
-    if not base.files.keys() & {BACKBONE, NETWORK}:
-        raise OptionError(f"{base.name} has no network to fine-tune. Use --from default or fast, or leave --from out.")
-    data = base.manifest.training_data | {data.name: len(data.examples) for data in sets}
-    manifest = base.manifest.model_copy(update={"training_data": data})
-    return _with(replace(base, manifest=manifest), networks.fine_tuned(base, sets))
 
 
 def split(sets: Sequence[DataSet]) -> tuple[list[DataSet], list[DataSet]]:

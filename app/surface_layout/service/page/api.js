@@ -1,54 +1,36 @@
 // Talking to the service. Paths are relative, so the page also works under a proxy's prefix.
 
+import { PageError } from "./dom.js";
+import { REFUSALS } from "./words.js";
+
+const PATIENCE_MS = 40_000;
+const LIVE_PATIENCE_MS = 3000;
+
 export function address(path, query = {}) {
   const url = new URL(path, document.baseURI);
-  url.search = new URLSearchParams(query).toString().replaceAll("%2C", ",");
+  url.search = new URLSearchParams(Object.entries(query).filter(([, value]) => value !== undefined)).toString().replaceAll("%2C", ",");
   return url;
 }
 
-export async function request(url, key, photo) {
-  let response;
+// The reply's JSON, or its file. For a live frame, an answer that comes late is no answer.
+export async function request(url, key, photo, isLive) {
+  let response, content;
   try {
     const headers = key ? { Authorization: `Bearer ${key}` } : {};
-    response = await fetch(url, { method: photo ? "POST" : "GET", body: photo, headers });
+    const signal = AbortSignal.timeout(isLive ? LIVE_PATIENCE_MS : PATIENCE_MS);
+    response = await fetch(url, { method: photo ? "POST" : "GET", body: photo, headers, signal });
+    content = await (response.headers.get("content-type")?.includes("json") ? response.json() : response.blob());
   } catch {
-    throw new Error("The service cannot be reached. Is it running?");
+    throw new PageError("The service cannot be reached, or does not answer. Trying again…", { passes: true });
   }
-  if (response.ok) return response;
-  if (response.status === 401) throw new Error("The API key is missing or wrong. Enter it under Settings.");
-  const problem = await response.json().catch(() => ({}));
-  throw new Error(problem.detail ?? `The service answered with status ${response.status}.`);
+  if (response.ok) return content;
+  const detail = content.detail ?? `The service answered with status ${response.status}.`;
+  const [, field, words] = REFUSALS.find(([pattern]) => pattern.test(detail)) ?? [];
+  throw new PageError(words ?? detail, { field, passes: response.status > 500 });
 }
 
 export function curlLine(url, hasKey, fileName, output) {
   const quoted = (text) => `'${String(text).replaceAll("'", "'\\''")}'`;
   const key = hasKey ? ' -H "Authorization: Bearer $SURFACE_LAYOUT_API_KEY"' : "";
   return `curl --fail-with-body${key} --data-binary ${quoted(`@./${fileName}`)} ${quoted(url)} -o ${output}`;
-}
-
-// Sends a frame whenever the last has been answered. Returns a function that stops it.
-export function stream(url, key, nextFrame, onReply, onError) {
-  url.protocol = url.protocol.replace("http", "ws");
-  const socket = new WebSocket(url);
-  let frame;
-  const send = async () => {
-    frame = await nextFrame();
-    if (socket.readyState === WebSocket.OPEN) socket.send(frame);
-  };
-  socket.onopen = () => {
-    socket.send(JSON.stringify({ api_key: key }));
-    send();
-  };
-  socket.onmessage = async ({ data }) => {
-    const reply = JSON.parse(data);
-    if (reply.error && !("frame" in reply)) socket.onclose = null;
-    if (reply.error) onError(new Error(reply.error.detail));
-    else await onReply(reply, frame);
-    send();
-  };
-  socket.onclose = () => onError(new Error("The stream has closed. Switch the webcam off and on to reconnect."));
-  return () => {
-    socket.onclose = socket.onmessage = null;
-    socket.close();
-  };
 }

@@ -15,10 +15,8 @@ function stroke(context, points, colour, dash, unit) {
   }
 }
 
-export function drawPicture(canvas, picture, reply, lines, probe) {
-  Object.assign(canvas, reply.maps);
+export function drawLines(canvas, reply, lines, probe) {
   const context = canvas.getContext("2d");
-  context.drawImage(picture, 0, 0, canvas.width, canvas.height);
   const { width, height } = reply.image;
   const unit = Math.max(width, height) / 600;
   context.scale(canvas.width / width, canvas.height / height);
@@ -48,7 +46,8 @@ export function drawGround(canvas, grid) {
   const metre = zoom / resolution;
   const [x, y] = [canvas.width + origin.position.y * metre, canvas.height + origin.position.x * metre];
   Object.assign(context, { strokeStyle: "#0b62a4", fillStyle: "#00468c", font: "14px system-ui" });
-  for (let distance = 1; distance * metre <= y; distance++) {
+  const ring = [0.5, 1, 2, 5].find((step) => step * metre > y / 8) ?? 10;
+  for (let distance = ring; distance * metre <= y + 1; distance += ring) {
     context.beginPath();
     context.arc(x, y, distance * metre, 0, 2 * Math.PI);
     context.stroke();
@@ -56,9 +55,8 @@ export function drawGround(canvas, grid) {
   }
 }
 
-export async function valueAt(bitmap, { x, y }) {
+export function valueAt(map, { x, y }) {
   const context = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
-  const map = await bitmap;
   context.drawImage(map, -Math.floor(x * map.width), -Math.floor(y * map.height));
   return context.getImageData(0, 0, 1, 1).data[0] / 255;
 }

@@ -1,192 +1,110 @@
-// The page's state: one photo or the webcam, the settings, and the chosen view.
+// The page has one state. Any change of input empties its answer and begins a new one, and `render` draws it whole.
 
-import { address, curlLine, request, stream } from "./api.js";
-import { decode, drawGround, drawPicture, valueAt } from "./drawing.js";
-import { $, CLASSES, element, filesOf, showDownloads, showLegend, showValues } from "./panels.js";
-import { Viewer } from "./viewer.js";
+import { address, curlLine, request } from "./api.js";
+import { $, element } from "./dom.js";
+import { render } from "./render.js";
+import { addressOf, kindOf, readKey, readSettings } from "./settings.js";
+import { prepareView } from "./views.js";
+import { Webcam } from "./webcam.js";
+import { CLASSES, MODELS } from "./words.js";
 
-let photo, viewer, stopStream, repaint, readProbe;
-let replies = new Map(); // for this photo, by address
-let probe = { x: 0.5, y: 0.5 };
-let turn = 0; // an answer to an earlier turn must not replace a later one
+const RETRY_MS = 1000;
+const state = {
+  source: null, // a File, a Webcam, or the Error with which a webcam ended
+  models: null,
+  curl: "",
+  answer: null, // what `prepareView` made, for the present source and settings only
+  error: null,
+  probe: null, // where the pointer is, in shares of the picture
+};
+const replies = new WeakMap(); // by photo and then by address, as promises, so that nothing is asked twice
+let turn = 0;
 
-const key = () => $("key").value.trim();
-const kindOf = (view) => ({ ground: "navigation", popup: "popup" })[view] ?? "layout";
-
-function addressOf(kind, suffix = "") {
-  const query = { model: $("model").value, method: $("method").value };
-  if (kind === "layout") query.include = "confidence,labels,contours,horizon,overlay,segmentations";
-  else {
-    if (kind === "navigation" && !$("height").value) throw new Error("Enter the camera's height under Settings to see free space.");
-    const camera = { height_m: $("height").value, hfov_deg: $("hfov").value, pitch_deg: $("pitch").value };
-    Object.assign(query, Object.fromEntries(Object.entries(camera).filter(([, value]) => value)));
-    if (kind === "navigation" && !camera.pitch_deg) query.estimate_pose = true;
-  }
-  return address(`v1/${kind}${suffix}`, query);
-}
-
-async function ask(kind) {
-  const [url, known] = [addressOf(kind), replies];
-  if (!known.has(url.href)) {
-    const response = await request(url, key(), photo);
-    known.set(url.href, await (kind === "popup" ? response.arrayBuffer() : response.json()));
-  }
+function ask(url, key, photo, isLive) {
+  const known = replies.get(photo) ?? replies.set(photo, new Map()).get(photo);
+  if (!known.has(url.href)) known.set(url.href, request(url, key, photo, isLive).catch((error) => (known.delete(url.href), Promise.reject(error))));
   return known.get(url.href);
 }
 
-function showError(error) {
-  $("error").hidden = !error;
-  $("error").textContent = error?.message ?? "";
-}
-
-function showCanvas(id) {
-  for (const other of ["empty", "picture", "model3d"]) $(other).hidden = other !== id;
-}
-
-async function pictureOf(view, reply) {
-  if (view === "photo") {
-    return createImageBitmap(photo).catch(() => Promise.reject(new Error("This browser cannot show this format. The other views work.")));
-  }
-  const pngs = { ...reply.confidence, overlay: reply.overlay, labels: reply.labels.full, segmentations: reply.segmentations[$("step").value] };
-  return decode(pngs[view]);
-}
-
-async function showLayout(view, reply, isCurrent) {
-  $("step").max = reply.segmentations.length - 1;
-  const picture = await pictureOf(view, reply);
-  if (!isCurrent()) return;
-  let maps;
-  repaint = (withProbe) => drawPicture($("picture"), picture, reply, $("lines").checked, withProbe && probe);
-  readProbe = async () => {
-    maps ??= CLASSES.map((name) => decode(reply.confidence[name]));
-    const position = { x: Math.floor(probe.x * reply.image.width), y: Math.floor(probe.y * reply.image.height) };
-    showValues(position, await Promise.all(maps.map((map) => valueAt(map, probe))));
-  };
-  repaint(false);
-  if ($("values").children.length) readProbe();
-  const more = {
-    "navigation.json": async () => new Blob([JSON.stringify(await ask("navigation"))]),
-    "popup.glb": async () => new Blob([await ask("popup")]),
-  };
-  // Live frames would replace a link under the pointer before it could be clicked.
-  showDownloads(stopStream ? {} : { ...filesOf(reply), ...more }, showError);
-}
-
-async function show(reply, isCurrent) {
-  const view = $("view").value;
-  const kind = kindOf(view);
-  showCanvas(kind === "popup" ? "model3d" : "picture");
-  showLegend(view, kind === "layout" && $("lines").checked);
-  showError(null);
-  if (kind === "layout") await showLayout(view, reply, isCurrent);
-  else repaint = readProbe = null;
-  if (kind === "navigation") drawGround($("picture"), reply.grid);
-  if (kind === "popup") await (viewer ??= new Viewer($("model3d"))).show(reply);
-  const time = reply.timing_ms ? `, ${Math.round(reply.timing_ms.total)} ms` : "";
-  const pose = reply.pose?.estimated ? `; pitch ${reply.pose.pitch_deg}° estimated from the horizon` : "";
-  $("status").textContent = `${photo.name}${time}${pose}`;
-}
-
-async function refresh() {
+async function update() {
   const mine = ++turn;
-  const isCurrent = () => mine === turn;
-  const kind = kindOf($("view").value);
-  $("step-label").hidden = $("view").value !== "segmentations";
-  stopStream?.();
-  stopStream = null;
-  try {
-    const output = kind === "popup" ? "popup.glb" : `${kind}.json`;
-    $("curl").textContent = curlLine(addressOf(kind), key(), photo?.name ?? "photo.jpg", output);
-    if ($("video").srcObject && kind !== "popup") {
-      const onReply = (reply, frame) => (setPhoto(frame), show(reply, isCurrent));
-      stopStream = stream(addressOf(kind, "/stream"), key(), webcamFrame, onReply, showError);
-    } else if (photo) {
-      $("status").textContent = `${photo.name}: working…`;
-      // The layout first, whatever the view, so that the downloads are this photo's.
-      const layout = await ask("layout");
-      if (kind !== "layout") await showLayout("overlay", layout, isCurrent);
-      const reply = await ask(kind);
-      if (isCurrent()) await show(reply, isCurrent);
-    }
-  } catch (error) {
-    if (!isCurrent()) return;
-    showError(error);
-    showCanvas("empty");
-    $("legend").replaceChildren();
-    $("status").textContent = photo?.name ?? "";
+  render(Object.assign(state, { answer: null, error: null, curl: "" }));
+  while (mine === turn) {
+    const outcome = await answer().then((answer) => ({ answer, error: null }), (error) => ({ answer: null, error }));
+    if (mine !== turn) return;
+    render(Object.assign(state, outcome));
+    const isLive = state.source instanceof Webcam;
+    if (!isLive && !state.error?.passes) return;
+    // A hidden tab draws nothing, and so asks for no more frames.
+    await new Promise((resolve) => (state.error ? setTimeout(resolve, RETRY_MS) : requestAnimationFrame(resolve)));
   }
 }
 
-function setPhoto(file) {
-  [photo, replies] = [file, new Map()];
+async function answer() {
+  const key = readKey();
+  if (!state.models) listModels((await request(address("v1/models"), key)).models);
+  const { extras } = state.models.find(({ name }) => name === $("model").value);
+  for (const part of ["terrain", "segmentations"]) $("view").querySelector(`[value=${part}]`).disabled = !extras.includes(part);
+  $("method").disabled = !extras.includes("segmentations");
+  if ($("view").selectedOptions[0].disabled) $("view").value = "overlay";
+
+  const [source, view, settings] = [state.source, $("view").value, readSettings()];
+  const [kind, isLive] = [kindOf(view), source instanceof Webcam];
+  const parts = [...extras, "photo"].filter((part) => part === view || (!isLive && part !== "photo"));
+  const urlOf = (wanted) => addressOf(wanted, settings, parts);
+  const output = { popup: "popup.glb", cutout: "cutout.png" }[kind] ?? `${kind}.json`;
+  state.curl = curlLine(urlOf(kind), key, source instanceof File ? source.name : "photo.jpg", output);
+  if (source instanceof Error) throw source;
+  if (!source) return null;
+  const photo = isLive ? await source.frame() : source;
+  return prepareView(view, photo, settings.model, (wanted) => ask(urlOf(wanted), key, photo, isLive), isLive);
 }
 
-function open(file) {
-  if (!file) return;
-  stopWebcam();
-  setPhoto(file);
-  for (const id of ["downloads", "values"]) $(id).replaceChildren();
-  refresh();
+function listModels(models) {
+  state.models = models;
+  $("model").replaceChildren(...models.map(({ name }) => element("option", { value: name }, MODELS[name] ?? name)));
+  chooseModel(state.source instanceof Webcam ? "fast" : "default");
 }
 
-async function webcamFrame() {
-  const { videoWidth, videoHeight } = $("video");
-  const canvas = new OffscreenCanvas(640, Math.round((640 * videoHeight) / videoWidth) || 480);
-  canvas.getContext("2d").drawImage($("video"), 0, 0, canvas.width, canvas.height);
-  return new File([await canvas.convertToBlob({ type: "image/jpeg", quality: 0.85 })], "webcam.jpg");
+function chooseModel(name) {
+  if (state.models?.some((model) => model.name === name)) $("model").value = name;
 }
 
-function stopWebcam() {
-  for (const track of $("video").srcObject?.getTracks() ?? []) track.stop();
-  $("video").srcObject = null;
-  $("webcam").ariaPressed = "false";
+function setSource(source) {
+  if (state.source instanceof Webcam) state.source.stop();
+  Object.assign(state, { source, probe: null });
+  update();
 }
 
-async function toggleWebcam() {
-  try {
-    if ($("video").srcObject) stopWebcam();
-    else {
-      if (!navigator.mediaDevices) throw new Error("browsers allow it only over HTTPS or on localhost");
-      $("video").srcObject = await navigator.mediaDevices.getUserMedia({ video: { facingMode: "environment" } });
-      await $("video").play();
-      $("webcam").ariaPressed = "true";
-    }
-    refresh();
-  } catch (error) {
-    showError(new Error(`The webcam cannot be used: ${error.message}.`));
-  }
+function toggleWebcam() {
+  if (state.source instanceof Webcam) return setSource(null);
+  chooseModel("fast");
+  setSource(new Webcam((error) => queueMicrotask(() => setSource(error))));
 }
 
-async function listModels() {
-  try {
-    const { models } = await (await request(address("v1/models"), key())).json();
-    const chosen = $("model").value;
-    $("model").replaceChildren(...models.map(({ name }) => element("option", { value: name, selected: name === chosen }, name)));
-    showError(null);
-  } catch (error) {
-    showError(error);
-  }
+const open = (file) => file && setSource(file);
+const openExample = () => request(address("page/example.jpg")).then((blob) => open(new File([blob], "example.jpg")), setSource);
+
+function moveProbe(x, y, isDrawn) {
+  const within = (share) => Math.min(0.9999, Math.max(0, share));
+  render(Object.assign(state, { probe: { x: within(x), y: within(y), isDrawn } }));
 }
 
-function moveProbe(x, y, drawn) {
-  probe = { x: Math.min(0.9999, Math.max(0, x)), y: Math.min(0.9999, Math.max(0, y)) };
-  if (drawn) repaint?.(true);
-  readProbe?.();
-}
-
-$("confidences").append(...CLASSES.map((name) => element("option", { value: name }, name)));
+$("confidences").append(...Object.entries(CLASSES).map(([value, words]) => element("option", { value }, words)));
 $("pick").onclick = () => $("file").click();
 $("file").onchange = ({ target }) => (open(target.files[0]), (target.value = ""));
+$("example").onclick = openExample;
 $("webcam").onclick = toggleWebcam;
-$("key").onchange = listModels;
-$("settings").onchange = $("view").onchange = $("lines").onchange = $("step").oninput = refresh;
+$("copy").onclick = () => (getSelection().selectAllChildren($("curl")), document.execCommand("copy")); // also over plain HTTP
+$("settings").onchange = $("view").onchange = $("keep").onchange = $("step").oninput = update;
+$("lines").onchange = () => render(state);
 $("picture").onpointermove = $("picture").onpointerdown = ({ offsetX, offsetY, target }) =>
   moveProbe(offsetX / target.clientWidth, offsetY / target.clientHeight, false);
 $("picture").onkeydown = (event) => {
   const step = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[event.key];
   if (!step) return;
   event.preventDefault();
-  moveProbe(probe.x + step[0] / 40, probe.y + step[1] / 40, true);
+  moveProbe((state.probe?.x ?? 0.5) + step[0] / 40, (state.probe?.y ?? 0.5) + step[1] / 40, true);
 };
 document.onpaste = ({ clipboardData }) => open(clipboardData.files[0]);
 document.ondragover = document.ondragleave = document.ondrop = (event) => {
@@ -194,4 +112,4 @@ document.ondragover = document.ondragleave = document.ondrop = (event) => {
   document.body.classList.toggle("dragging", event.type === "dragover");
   if (event.type === "drop") open(event.dataTransfer.files[0]);
 };
-listModels().then(refresh);
+update();

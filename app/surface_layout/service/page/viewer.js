@@ -15,6 +15,21 @@ const FRAGMENT = `#version 300 es
 precision mediump float; uniform sampler2D photo; in vec2 at; out vec4 colour;
 void main() { colour = texture(photo, at); }`;
 
+export async function readGlb(glb) {
+  const length = new DataView(glb).getUint32(12, true);
+  const tree = JSON.parse(new TextDecoder().decode(new Uint8Array(glb, 20, length)));
+  const view = (index) => {
+    const { byteOffset = 0, byteLength } = tree.bufferViews[index];
+    return new Uint8Array(glb, 28 + length + byteOffset, byteLength);
+  };
+  const data = (accessor) => view(tree.accessors[accessor].bufferView);
+  return {
+    meshes: tree.meshes.map(({ primitives: [{ attributes, indices }] }) => [attributes.POSITION, attributes.TEXCOORD_0, indices].map(data)),
+    texture: await createImageBitmap(new Blob([view(tree.images[0].bufferView)])),
+    eye: [0, tree.asset.extras.height_m, 0],
+  };
+}
+
 export class Viewer {
   constructor(canvas) {
     this.canvas = canvas;
@@ -40,24 +55,16 @@ export class Viewer {
     canvas.onkeydown = (event) => keys[event.key] && (event.preventDefault(), this.move(...keys[event.key]));
   }
 
-  async show(glb) {
-    const length = new DataView(glb).getUint32(12, true);
-    const tree = JSON.parse(new TextDecoder().decode(new Uint8Array(glb, 20, length)));
-    const view = (index) => {
-      const { byteOffset = 0, byteLength } = tree.bufferViews[index];
-      return new Uint8Array(glb, 28 + length + byteOffset, byteLength);
-    };
-    const data = (accessor) => view(tree.accessors[accessor].bufferView);
-    this.meshes = tree.meshes.map(({ primitives: [{ attributes, indices }] }) =>
-      [attributes.POSITION, attributes.TEXCOORD_0, indices].map(data));
+  // Scenes from one source, such as a webcam's frames, keep the way that the user has turned it.
+  show({ meshes, texture, eye }, source) {
     const { gl } = this;
-    gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGB, gl.RGB, gl.UNSIGNED_BYTE, await createImageBitmap(new Blob([view(tree.images[0].bufferView)])));
+    gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGB, gl.RGB, gl.UNSIGNED_BYTE, texture);
     gl.generateMipmap(gl.TEXTURE_2D);
     for (const axis of [gl.TEXTURE_WRAP_S, gl.TEXTURE_WRAP_T]) gl.texParameteri(gl.TEXTURE_2D, axis, gl.CLAMP_TO_EDGE);
 
-    const depths = new Float32Array(this.meshes.at(-1)[0].slice().buffer).filter((_, i) => i % 3 === 2).sort();
-    this.eye = [0, tree.asset.extras.height_m, 0];
-    this.turn = [0.3, 0.2, -depths[depths.length >> 1], 1.1];
+    const depths = new Float32Array(meshes.at(-1)[0].slice().buffer).filter((_, i) => i % 3 === 2).sort();
+    const [yaw, pitch, , zoom] = source === this.source ? this.turn : [0.3, 0.2, 0, 1.1];
+    Object.assign(this, { meshes, eye, source, turn: [yaw, pitch, -depths[depths.length >> 1], zoom] });
     this.move(0, 0, 1);
   }
 

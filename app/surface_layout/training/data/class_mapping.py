@@ -1,79 +1,91 @@
 """A user's own classes, mapped to our label codes by a small YAML file."""
 
+import json
 import re
+import unicodedata
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import yaml
-from PIL import Image
 
 from surface_layout.core.arrays import Bytes
+from surface_layout.core.terrain import TERRAINS
 from surface_layout.errors import DataSetError
 from surface_layout.training.data import codes
+from surface_layout.training.data.annotations import BACKGROUND, Painted
+from surface_layout.training.data.text_files import read_text
 
-
-def read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise DataSetError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+# The label code and the terrain code of each class that a file may name.
+_TARGETS = {name: (code, 0) for code, name in enumerate(codes.NAMES)}
+_TARGETS |= {name: (codes.GROUND, code) for code, name in enumerate(TERRAINS, start=1)}
+_SOUNDS_LIKE_GROUND = re.compile("floor|ground$|road|street|pave|sidewalk|path|driv|free|carpet|rug|tile|grass|lawn")
 
 
 @dataclass(frozen=True)
 class ClassMapping:
-    code_of: dict[int, int]  # mask value, or colour as 0xRRGGBB, to label code
-    by_colour: bool = False
+    targets: dict[str, tuple[int, int]]  # by key, as Painted has them
 
     @classmethod
     def identity(cls, count: int) -> "ClassMapping":
-        return cls({code: code for code in range(count)})
+        return cls({str(code): (code, 0) for code in range(count)})
 
     @classmethod
     def read(cls, path: Path) -> "ClassMapping":
-        """Read lines such as `support: [7, 8]` or `sky: ["#4682b4"]`."""
+        """Read lines such as `support: floor`, `planar: [7, 8]` or `sky: "#4682b4"`."""
         try:
             # Nodes, not values: loading would read 010 as octal and let a repeated class hide the first.
             root = yaml.compose(read_text(path), yaml.BaseLoader)
         except yaml.YAMLError as error:
             raise DataSetError(f"{path} is not valid YAML: {error}") from error
         if not isinstance(root, yaml.MappingNode):
-            raise DataSetError(f"{path} must list mask values by class, in lines such as `support: [7, 8]`.")
-        code_of: dict[int, int] = {}
-        kinds = set()
-        for key, values in root.value:
-            where = f"{path}, line {key.start_mark.line + 1}"
-            name = str(key.value).lower()
-            if name not in codes.NAMES:
-                raise DataSetError(f"{where}: {key.value!r} is not a class. Use {', '.join(codes.NAMES)}.")
-            for node in values.value if isinstance(values, yaml.SequenceNode) else [values]:
-                text = str(node.value)
-                if not re.fullmatch(r"[0-9]{1,9}|#[0-9a-fA-F]{6}", text):
-                    raise DataSetError(f'{where}: {text!r} is neither a whole number nor a quoted colour "#4682b4".')
-                kinds.add(text.startswith("#"))
-                value = int(text[1:], 16) if text.startswith("#") else int(text)
-                if code_of.setdefault(value, codes.NAMES.index(name)) != codes.NAMES.index(name):
-                    raise DataSetError(f"{where}: {text} is listed under two classes. Keep one.")
-        if len(kinds) != 1:
-            raise DataSetError(f"{path} must list either numbers or colours: one kind, and at least one of it.")
-        return cls(dict(sorted(code_of.items())), by_colour=kinds.pop())
+            raise DataSetError(f"{path} must list your classes under ours, in lines such as `support: [floor, rug]`.")
+        targets: dict[str, tuple[int, int]] = {}
+        for name, values in root.value:
+            where, target = f"{path}, line {name.start_mark.line + 1}", _TARGETS.get(str(name.value).lower())
+            if not target:
+                raise DataSetError(f"{where}: {name.value!r} is not a class of ours. Use {', '.join(_TARGETS)}.")
+            for key in _keys(values, where):
+                if targets.setdefault(key, target) != target:
+                    raise DataSetError(f"{where}: {key} is listed under two classes. Keep one.")
+        return cls(dict(sorted(targets.items())))
 
-    def apply(self, mask: Image.Image, where: str) -> Bytes:
-        if self.by_colour:
-            values = np.asarray(mask.convert("RGB")) @ np.array([1 << 16, 1 << 8, 1])
-        elif mask.mode in ("RGB", "RGBA", "LA"):
-            rgb = np.asarray(mask.convert("RGB"))
-            if (rgb != rgb[..., :1]).any():
-                raise DataSetError(f"{where} is a colour image. Give its colours in a class-mapping file (--classes).")
-            values = rgb[..., 0]
-        else:
-            values = np.asarray(mask)
-        known = np.array(list(self.code_of))
-        place = np.searchsorted(known, values).clip(max=len(known) - 1)
-        if (unknown := np.unique(values[known[place] != values])).size:
-            shown = ", ".join(f"#{value:06x}" if self.by_colour else str(value) for value in unknown[:5])
+    def apply(self, painted: Painted, where: str) -> tuple[Bytes, Bytes]:
+        """The label codes and the terrain codes."""
+        found = [
+            next((self.targets[key] for key in map(_plain, keys) if key in self.targets), None) for keys in painted.keys
+        ]
+        used = np.flatnonzero(np.bincount(painted.classes.ravel()))
+        if unknown := list(dict.fromkeys(painted.keys[index][0] for index in used if found[index] is None)):
+            colours = ' Write a colour as "#804080" or [[128, 64, 128]], not as three numbers.'
             raise DataSetError(
-                f"{where} holds values that have no class: {shown}. List them in a class-mapping file "
-                "(--classes), under `unlabelled` to ignore them."
+                f"{where} holds values that have no class: {', '.join(unknown[:5])}. List them in classes.yaml, "
+                f"under `unlabelled` to ignore them.{colours if unknown[-1].startswith('#') else ''}"
             )
-        return np.array(list(self.code_of.values()), np.uint8)[place]
+        labels, terrain = np.array([one or (0, 0) for one in found], np.uint8).T
+        return labels[painted.classes], terrain[painted.classes]
+
+
+def _keys(values: yaml.Node, where: str) -> Iterator[str]:
+    for node in values.value if isinstance(values, yaml.SequenceNode) else [values]:
+        parts = [str(part.value) for part in node.value] if isinstance(node, yaml.SequenceNode) else []
+        if len(parts) == 3 and all(part.isdecimal() and int(part) < 256 for part in parts):
+            yield "#" + bytes(map(int, parts)).hex()
+        elif isinstance(node, yaml.ScalarNode) and node.value:
+            yield _plain(node.value)
+        else:
+            raise DataSetError(f'{where}: expected a name, a whole number or a quoted colour such as "#804080".')
+
+
+def _plain(key: str) -> str:
+    key = unicodedata.normalize("NFC", key).strip().lower()
+    return str(int(key)) if re.fullmatch("[0-9]{1,9}", key) else key
+
+
+def suggest_mapping(names: Iterable[str]) -> str:
+    """A file to start from."""
+    names = sorted({*names, BACKGROUND})
+    ground = [name for name in names if name != BACKGROUND and _SOUNDS_LIKE_GROUND.search(name.lower())]
+    others = [name for name in names if name not in ground]
+    return f"support: {json.dumps(ground, ensure_ascii=False)}\nnot_ground: {json.dumps(others, ensure_ascii=False)}"

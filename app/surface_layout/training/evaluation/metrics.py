@@ -81,11 +81,20 @@ def _percent(part: float, whole: float) -> float:
     return float(100 * part / whole) if whole else np.nan
 
 
+def _accuracy(confusion: Floats, is_right: np.ndarray) -> float:
+    return _percent(confusion[is_right].sum(), confusion.sum() * _has_two_classes(confusion))
+
+
+def _has_two_classes(confusion: Floats) -> bool:
+    """With labels of one class alone, a model that says the same everywhere would score 100%."""
+    return bool(np.count_nonzero(confusion.sum(axis=1)) > 1)
+
+
 def accuracies(total: Tally) -> dict[str, float]:
     return {
-        "main": _percent(np.trace(total["main"]), total["main"].sum()),
-        "subclass": _percent(total["subclass"][_SUBCLASS_IS_RIGHT].sum(), total["subclass"].sum()),
-        "facing": _percent(np.trace(total["facing"]), total["facing"].sum()),
+        "main": _accuracy(total["main"], np.eye(3, dtype=bool)),
+        "subclass": _accuracy(total["subclass"], _SUBCLASS_IS_RIGHT),
+        "facing": _accuracy(total["facing"], np.eye(3, dtype=bool)),
     }
 
 
@@ -94,15 +103,18 @@ def metrics(total: Tally) -> dict[str, float]:
     safe = total["safe"]
     share, confidence, right = total["reliability"]
     (free, blocked), errors = total["rays"], total["range_errors"].cumsum()
+    tells_ground = bool(safe[codes.GROUND].any() and safe[codes.GROUND + 1 :].any())
+    tells_main = _has_two_classes(total["main"])
     fractions = {
-        "safe_precision": (safe[codes.GROUND, 1], safe[1:, 1].sum() if safe[codes.GROUND].any() else 0),
+        "safe_precision": (safe[codes.GROUND, 1], safe[1:, 1].sum() * tells_ground),
         "safe_recall": (safe[codes.GROUND, 1], safe[codes.GROUND].sum()),
+        "wrongly_free_or_blocked": (safe[2:, 1].sum() + safe[codes.GROUND, 0], safe[1:].sum() * tells_ground),
         "not_navigable_called_free": tuple(total["other_support_free"]),
         "terrain": tuple(total["terrain"]),
-        "calibration_error": (np.abs(confidence - right).sum(), share.sum()),
+        "calibration_error": (np.abs(confidence - right).sum(), share.sum() * tells_main),
         "horizon_auc": tuple(total["horizon"]),
-        "range_error_cm": (np.searchsorted(errors, errors[-1] / 2) / 1000, float(errors[-1] > 0)),
-        "rays_overshooting": (free[1], free[0]),
+        "range_error_cm": (np.searchsorted(errors, errors[-1] / 2) / 1000, float(errors[-1] > 0) * tells_ground),
+        "rays_overshooting": (free[1], free[0] * tells_ground),
         "rays_unknown": (free[2], free[0]),
         "blocked_rays_overshooting": (blocked[1], blocked[0]),
     }

@@ -13,7 +13,8 @@ from surface_layout.bulk.parallel import in_parallel
 from surface_layout.core.arrays import Bytes
 from surface_layout.core.photo import Photo
 from surface_layout.models.model import Model
-from surface_layout.training.data.datasets import DataSet, Example
+from surface_layout.training.data import codes
+from surface_layout.training.data.examples import DataSet, Example
 from surface_layout.training.evaluation.metrics import Tallies, Tally, tally, tally_horizon, tally_terrain
 from surface_layout.training.evaluation.ranges import tally_ranges
 from surface_layout.training.jobs import predictor_in_worker, shared_with_workers
@@ -22,13 +23,27 @@ Change = Callable[[Photo, Bytes], tuple[Photo, Bytes]]
 
 
 def evaluate(
-    model: Model, data: DataSet, jobs: int, *, options: Options | None = None, change: Change | None = None
+    model: Model,
+    data: DataSet,
+    jobs: int,
+    *,
+    options: Options | None = None,
+    change: Change | None = None,
+    against: Model | None = None,
 ) -> Tallies:
-    """`change` alters each photo and its labels first, to measure robustness."""
-    examples = [example for example in data.examples if example.labels is not None or example.horizon]
-    with shared_with_workers(model) as folder:
-        work = partial(_score, folder, options or Options(), change)
+    """`change` alters each photo and its labels first, to measure robustness.
+
+    With `against`, the ground that this other model finds takes the place of the labels.
+    """
+    examples = [one for one in data.examples if one.labels is not None or one.horizon or against]
+    with shared_with_workers(model) as folder, shared_with_workers(against or model) as teacher:
+        work = partial(_score, folder, options or Options(), partial(_as_labels, teacher) if against else change)
         return Tallies.of(list(in_parallel(work, examples or data.labelled().examples, jobs, data.name)))
+
+
+def _as_labels(teacher: Path, photo: Photo, _: Bytes) -> tuple[Photo, Bytes]:
+    is_ground = Request(predictor_in_worker(teacher), photo).layout(Options()).free_confidence() > 127
+    return photo, np.where(is_ground, codes.GROUND, codes.NOT_GROUND).astype(np.uint8)
 
 
 def _score(folder: Path, options: Options, change: Change | None, example: Example) -> Tally:
@@ -45,7 +60,7 @@ def format_report(name: str, report: dict[str, Any]) -> str:
         low, high = measured["interval_95"]
         lines.append(f"  {figure.replace('_', ' '):<26}{measured['value']:7.2f}  ({low:.2f} to {high:.2f})")
     for title, rows in report["confusion"].items():
-        if rows:
+        if title in report["figures"]:
             lines += ["", f"  {title + ': true, found':<22}" + "".join(f"{c:>10}" for c in next(iter(rows.values())))]
             lines += [
                 f"  {true:<22}" + "".join(f"{share:10.2f}" for share in row.values()) for true, row in rows.items()

@@ -8,7 +8,7 @@ from scipy.io import loadmat
 from scipy.io.matlab import MatReadError
 
 from surface_layout.errors import DataSetError
-from surface_layout.training.data.datasets import DataSet
+from surface_layout.training.data.examples import DataSet
 
 INDICES_FILE = "rand_indices.mat"
 FOLDS = 5

@@ -10,7 +10,7 @@ from surface_layout.core.arrays import Floats
 from surface_layout.models.manifest import TABLE_1
 from surface_layout.models.prior import SceneCollection
 from surface_layout.models.segments.model import SegmentsModel
-from surface_layout.training.data.datasets import DataSet
+from surface_layout.training.data.examples import DataSet
 from surface_layout.training.evaluation.metrics import accuracies, bootstrap_draws, interval
 from surface_layout.training.experiments.protocol import Protocol, cross_validation, shuffled
 from surface_layout.training.experiments.trials import run_trials

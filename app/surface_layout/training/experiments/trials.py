@@ -21,7 +21,7 @@ from surface_layout.models.segments.segments import Segments
 from surface_layout.models.segments.similar_scenes import gist
 from surface_layout.models.segments.similar_scenes.index import SceneIndex, prior_of
 from surface_layout.training.data import codes
-from surface_layout.training.data.datasets import Example
+from surface_layout.training.data.examples import Example
 from surface_layout.training.evaluation.metrics import confusions
 from surface_layout.training.experiments.supports import random_pixels, true_segmentation
 from surface_layout.training.jobs import Arrays, Cache, model_in_worker

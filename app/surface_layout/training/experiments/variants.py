@@ -8,7 +8,7 @@ from surface_layout.models.manifest import TABLE_1, Manifest
 from surface_layout.models.prior import SceneCollection
 from surface_layout.models.segments.model import HOMOGENEITY, LABELS, MAJORITY, SegmentsModel
 from surface_layout.models.segments.trees import Trees
-from surface_layout.training.data.datasets import DataSet, Example
+from surface_layout.training.data.examples import DataSet, Example
 from surface_layout.training.experiments import supports
 from surface_layout.training.jobs import Cache
 from surface_layout.training.recipes import RECIPES

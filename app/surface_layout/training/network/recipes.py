@@ -20,7 +20,7 @@ from surface_layout.models.network.session import Session, as_tensor
 from surface_layout.models.network.transformer import DETAIL, PATCH
 from surface_layout.models.segments.model import BACKBONE, HEAD
 from surface_layout.training.data import codes
-from surface_layout.training.data.datasets import DataSet, Example
+from surface_layout.training.data.examples import DataSet, Example
 from surface_layout.training.jobs import Cache, shared_with_workers
 from surface_layout.training.network.backbone import DEPTH, Backbone, pretrained_backbone
 from surface_layout.training.network.devices import start_torch
@@ -29,6 +29,7 @@ from surface_layout.training.network.fitting import Schedule, fit
 from surface_layout.training.network.head import Head
 from surface_layout.training.network.losses import group_loss
 from surface_layout.training.network.mobilenet import MobileNet, pretrained_mobilenet
+from surface_layout.training.network.rehearsal import mixtures
 from surface_layout.training.network.samples import Sample, from_labels, from_teacher, taught_outputs
 
 # The early blocks stay as pretrained: that halves the cost, and keeps what generalises to unseen scenes.
@@ -57,7 +58,7 @@ class NetworkTrainer:
         rates: list[tuple[nn.Module, float]] = [(head.to(device), head_rate)]
         rates += [(backbone.blocks[i], block_rate * 0.85 ** (DEPTH - 1 - i)) for i in range(FROZEN_BLOCKS, DEPTH)]
         samples, schedule = self._samples(sets, from_labels), Schedule(self.steps, _BATCH, tokens * DETAIL**2, DETAIL)
-        checkpoint = self._checkpoint(sets, schedule, warm_start)
+        checkpoint = self._checkpoint(sets, schedule, warm_start and warm_start.version)
         fit(lambda rgb: head(backbone(_as_patches(rgb)), rgb), rates, samples, schedule, device, checkpoint)
         return {BACKBONE: export_backbone(backbone.cpu()), HEAD: export_head(head.cpu(), taught_outputs(samples))}
 
@@ -67,26 +68,33 @@ class NetworkTrainer:
         """A network alone. `sets` need no labels; the held-out ones, which do, set its confidence."""
         device = start_torch(self.hardware)
         network = pretrained_mobilenet().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        with shared_with_workers(teacher) as folder:
-            samples = self._samples(sets, partial(from_teacher, folder), teacher.version)
+        samples = self._taught(sets, teacher, share=0.15)  # labels have errors too, at edges above all
         schedule = Schedule(self.steps, _DISTILLING_BATCH, pixels, CELL, from_teacher=True)
         network.encoder.stem.requires_grad_(False)  # its edge filters need no change, and cost a tenth of each step
         network.encoder.stem.eval()
         rates = [(network.encoder.blocks, 6e-4), (network.decoder, 1.5e-3)]
-        fit(network, rates, samples, schedule, device, self._checkpoint(sets, schedule, teacher))
+        fit(network, rates, samples, schedule, device, self._checkpoint(sets, schedule, teacher.version))
         _calibrate(network.cpu().eval(), [example for data in held_out for example in data.examples], pixels)
         return {NETWORK: export_mobilenet(network, taught_outputs(samples))}
 
-    def fine_tuned(self, base: Model, sets: Sequence[DataSet]) -> dict[str, bytes]:
-        """All of a network alone. Of a transformer only the head, with the quantised backbone run as in serving."""
-        device, samples = start_torch(self.hardware), self._samples(sets, from_labels)
+    def fine_tuned(
+        self, base: Model, labelled: Sequence[DataSet], teacher: Model, unlabelled: Sequence[DataSet]
+    ) -> dict[str, bytes]:
+        """All of a network alone. Of a transformer only the head, with the quantised backbone run as in serving.
+
+        Whatever the labels leave open is taught as `base` answers it, and so are mixtures of their photos.
+        """
+        device, sets = start_torch(self.hardware), [*labelled, *unlabelled]
+        examples = [example for data in sets for example in data.examples]
+        rehearsed = mixtures(examples, self.cache.path("mixtures", [example.fingerprint for example in examples]))
+        samples = self._taught([*labelled, rehearsed], base, share=0) + self._taught(unlabelled, teacher, share=0)
+        key = base.version, teacher.version
         if NETWORK in base.files:
             network = MobileNet().folded()
             outputs = import_weights(network, base.files[NETWORK])
-            schedule = Schedule(self.steps, _BATCH, base.parameters.working_pixels, CELL)
-            fit(
-                network.to(device), [(network, 2e-5)], samples, schedule, device, self._checkpoint(sets, schedule, base)
-            )
+            schedule = Schedule(self.steps, _BATCH, base.parameters.working_pixels, CELL, from_teacher=True)
+            checkpoint = self._checkpoint(sets, schedule, key)
+            fit(network.to(device), [(network, 2e-5)], samples, schedule, device, checkpoint)
             return {NETWORK: export_mobilenet(network.cpu(), outputs)}
 
         backbone, head = Session(base.files[BACKBONE], Hardware(self.hardware.threads)), Head()
@@ -97,17 +105,21 @@ class NetworkTrainer:
             features = torch.from_numpy(np.concatenate([backbone(photo=one[None])["features"] for one in photos]))
             return head(features.to(device, memory_format=torch.channels_last), rgb)
 
-        schedule = Schedule(self.steps, _BATCH, base.parameters.network_tokens * DETAIL**2, DETAIL)
-        fit(forward, [(head.to(device), 2e-4)], samples, schedule, device, self._checkpoint(sets, schedule, base))
+        schedule = Schedule(self.steps, _BATCH, base.parameters.network_tokens * DETAIL**2, DETAIL, from_teacher=True)
+        fit(forward, [(head.to(device), 2e-4)], samples, schedule, device, self._checkpoint(sets, schedule, key))
         return {HEAD: export_head(head.cpu(), outputs)}
+
+    def _taught(self, sets: Sequence[DataSet], teacher: Model, share: float) -> list[list[Sample]]:
+        with shared_with_workers(teacher) as folder:
+            return self._samples(sets, partial(from_teacher, folder, share), teacher.version, share)
 
     def _samples(self, sets: Sequence[DataSet], make: Callable[[Example], Sample], *key: object) -> list[list[Sample]]:
         work = partial(_cached_sample, make, self.cache, key)
         return [list(in_parallel(work, data.examples, self.jobs, data.name)) for data in sets if data.examples]
 
-    def _checkpoint(self, sets: Sequence[DataSet], schedule: Schedule, model: Model | None) -> Path:
+    def _checkpoint(self, sets: Sequence[DataSet], schedule: Schedule, models: object) -> Path:
         photos = [[example.fingerprint for example in data.examples] for data in sets]
-        return self.cache.path("network", photos, schedule, model and model.version)
+        return self.cache.path("network", photos, schedule, models)
 
 
 def _cached_sample(

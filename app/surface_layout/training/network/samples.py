@@ -18,7 +18,7 @@ from surface_layout.geometry.horizon import estimate_horizon
 from surface_layout.geometry.lines import find_lines, half_extent
 from surface_layout.geometry.vanishing import find_vanishing_points
 from surface_layout.training.data import codes
-from surface_layout.training.data.datasets import Example
+from surface_layout.training.data.examples import Example
 from surface_layout.training.data.facing import label_facing
 from surface_layout.training.jobs import predictor_in_worker
 
@@ -48,8 +48,8 @@ def from_labels(example: Example) -> Sample:
     return _sample(rgb, possible, kinds, horizon)
 
 
-def from_teacher(teacher: Path, example: Example) -> Sample:
-    """The teacher's whole pipeline looks at the photo once. Where there are labels, they overrule it."""
+def from_teacher(teacher: Path, share: float, example: Example) -> Sample:
+    """The teacher's whole pipeline looks at the photo once. Where there are labels, they overrule all but `share`."""
     photo, labels = example.load()
     layout = Request(predictor_in_worker(teacher), photo).layout(Options())
     size = size_within(photo.size, _SURFACES_SIDE)
@@ -57,21 +57,22 @@ def from_teacher(teacher: Path, example: Example) -> Sample:
     def stacked(planes: Iterable[Floats]) -> Floats:
         return np.dstack([cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in planes])
 
-    surfaces = _corrected(stacked(layout.surfaces), codes.ALLOWS[resize_labels(labels, size)])
+    surfaces = _corrected(stacked(layout.surfaces), codes.ALLOWS[resize_labels(labels, size)], share)
     kinds, count = _possible_kinds(example, labels, size), len(TERRAINS)
     if layout.terrains is not None:
-        kinds[..., :count] = _corrected(stacked(layout.terrains), kinds[..., :count]) * surfaces[..., [Surface.GROUND]]
+        kinds[..., :count] = (
+            _corrected(stacked(layout.terrains), kinds[..., :count], share) * surfaces[..., [Surface.GROUND]]
+        )
     if layout.furniture is not None:
         either = stacked([layout.furniture, 1 - layout.furniture])
-        kinds[..., count:] = _corrected(either, kinds[..., count:]) * surfaces[..., [Surface.OTHER_SUPPORT]]
+        kinds[..., count:] = _corrected(either, kinds[..., count:], share) * surfaces[..., [Surface.OTHER_SUPPORT]]
     rgb = resize(photo.rgb, size_within(size_of(photo.rgb), _PHOTO_SIDE))
     return _sample(rgb, surfaces, kinds, _true_horizon(example, photo.size) or layout.horizon)
 
 
-def _corrected(teacher: Floats, possible: Floats) -> Floats:
-    """Labels have errors too, at edges above all, so the teacher keeps a share."""
+def _corrected(teacher: Floats, possible: Floats, share: float) -> Floats:
     within = (teacher + 1e-3) * (possible + 1e-6)
-    return 0.85 * within / within.sum(axis=2, keepdims=True) + 0.15 * teacher
+    return (1 - share) * within / within.sum(axis=2, keepdims=True) + share * teacher
 
 
 def taught_outputs(sets: Iterable[Iterable[Sample]]) -> set[str]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from surface_layout.core.classes import QUESTIONS
 from surface_layout.models.segments.trees import Trees
-from surface_layout.training.data.datasets import Example
+from surface_layout.training.data.examples import Example
 from surface_layout.training.jobs import Arrays, Cache
 from surface_layout.training.trees import targets
 from surface_layout.training.trees.boosting import Boosting, Target, boost

@@ -15,7 +15,7 @@ from surface_layout.models.segments.model import SegmentsModel
 from surface_layout.models.segments.segments import Segments
 from surface_layout.models.segments.trees import Cues
 from surface_layout.training.data import codes
-from surface_layout.training.data.datasets import DataSet, Example
+from surface_layout.training.data.examples import DataSet, Example
 from surface_layout.training.data.facing import label_facing
 from surface_layout.training.jobs import Arrays, Cache, model_in_worker, shared_with_workers
 from surface_layout.training.trees import targets

@@ -10,7 +10,7 @@ from surface_layout.errors import DataSetError, OptionError
 from surface_layout.models.segments.model import SegmentsModel
 from surface_layout.models.segments.similar_scenes.index import SceneIndex
 from surface_layout.models.store import open_model, save_model
-from surface_layout.training.data.datasets import DataSet
+from surface_layout.training.data.examples import DataSet
 from surface_layout.training.jobs import Cache
 from surface_layout.training.recipes import RECIPES
 from surface_layout.training.train import train

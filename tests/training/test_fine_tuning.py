@@ -1,0 +1,51 @@
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from surface_layout import SurfaceLayout
+from tests.servers import running_server
+from tests.synthetic import street, write_data_set
+from tests.test_videos import write_video
+
+pytest.importorskip("torch", reason="needs the `network` extra")
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
+
+
+def relabelled(change):
+    for path in write_data_set(Path("set"), range(5), (256, 192)).glob("labels/*"):
+        Image.fromarray(change(np.array(Image.open(path))).astype(np.uint8)).save(path)
+    return "set"
+
+
+def figure(printed, name):
+    return [float(one) for one in re.search(rf"{name} +(\S+) +(\S+)", printed).groups()]
+
+
+@pytest.mark.parametrize("base", ["default", "fast"])
+def test_it_learns_the_users_labels_keeps_what_it_knew_and_is_served(cli, base, jpeg, motorcycle):
+    data = relabelled(lambda labels: np.where(labels == 1, 1, 11))
+    Path("set/classes.yaml").write_text("grass: 1\nnot_ground: 11")
+    printed = cli("train", data, "--from", base, "--steps", 60, "--jobs", 1, "--out", "mine")
+    before, after = figure(printed, "terrain")
+    assert before < 10 and after > 50
+    old, new = (SurfaceLayout(one).label(motorcycle).labels["full"] for one in (base, "mine"))
+    assert (old == new).mean() > 0.85
+    with running_server("--models", "mine", "--only", "mine") as server:
+        assert server.http.post("/v1/layout?model=mine", content=jpeg).json()["model"]["name"] == "mine"
+
+
+def test_a_model_whose_safe_precision_fell_is_not_saved(cli):
+    data = relabelled(lambda labels: np.where(labels == 7, 7, 1))  # walls are painted as ground,
+    Image.fromarray(street(2, (256, 192))[1]).save("set/labels/street2.png")  # but not in the one that is held out
+    printed = cli("train", data, "--from", "fast", "--steps", 60, "--trust-labels", "--out", "mine", exit_code=1)
+    assert "Safe precision fell" in printed and not Path("mine").exists()
+
+
+def test_default_teaches_fast_on_a_video_with_no_labels(cli):
+    printed = cli("train", "--from", "fast", "--unlabelled", write_video("run.mp4"), "--steps", 10, "--out", "mine")
+    assert "against the answers of default" in printed and figure(printed, "safe recall")[1] > 80
+    assert json.loads(Path("mine/manifest.json").read_text())["training_data"]["run.mp4"] == 6
