@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import os
-import sys
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
@@ -17,7 +16,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image, ImageOps
 
-from benchmarks.measuring import data_folder, print_table
+from benchmarks.measuring import data_folder, print_table, run_parts
 from surface_layout import SurfaceLayout
 from surface_layout.api.options import Method, Options
 from surface_layout.applications.boxes import read_boxes
@@ -40,11 +39,19 @@ from surface_layout.training.train import split, split_again, train_trees
 from tests.synthetic import encode
 
 JOBS, CACHE = joblib.cpu_count(), Cache(Path(os.environ.get("SURFACE_LAYOUT_CACHE", ".surface-layout-cache")))
-MAIN_SETS = ("stanford", "siftflow", "camvid", "nyu")
-SHOWN = dict.fromkeys(MAIN_SETS, ("main", "subclass")) | {
-    "nyu": ("main", "subclass", "facing"),
-    "york folds": ("facing",),
-}
+MAIN_SETS = ("stanford", "siftflow", "camvid", "nyu", "kitti", "lobby")
+_SUBCLASSES = [(data, "subclass") for data in MAIN_SETS[:4]] + [("nyu", "facing"), ("york folds", "facing")]
+_CLASSES = [(data, "main") for data in MAIN_SETS] + _SUBCLASSES
+_FREE_GROUND = [
+    *((data, figure) for figure in ("safe_precision", "safe_recall", "calibration_error") for data in MAIN_SETS),
+    *((data, "terrain") for data in ("camvid", "kitti", "siftflow")),
+    ("stairs", "not_navigable_called_free"),
+    *(
+        ("nyu", figure)
+        for figure in ("range_error_cm", "rays_overshooting", "rays_unknown", "blocked_rays_overshooting")
+    ),
+    *((data, "horizon_auc") for data in ("york", "eurasian")),
+]
 
 
 def val(name: str) -> DataSet:
@@ -54,7 +61,8 @@ def val(name: str) -> DataSet:
 def york_by_cross_validation() -> Tallies:
     """`default`'s facing trees learn from York. Here each third of it is scored by trees that did not."""
     shipped, york = open_model("default"), val("york")
-    sets = [open_data_set(data_folder() / name / "train").labelled() for name in ("stanford", "siftflow", "nyu")]
+    names = [name for name in shipped.manifest.training_data if name.endswith("/train")]
+    sets = [open_data_set(data_folder() / name).labelled() for name in names]
     network = replace(SegmentsModel.of(shipped), files={name: shipped.files[name] for name in (BACKBONE, HEAD)})
     parts = []
     for third in np.array_split(np.array(york.examples), 3):  # in order, so that views of one place stay together
@@ -77,6 +85,8 @@ def scored(model: str, data: str) -> Tallies:
 
 
 def shown(tallies: Tallies, figure: str) -> str:
+    if np.isnan(metrics(tallies.total())[figure]):
+        return ""
     low, high = interval([draw[figure] for draw in tallies.resampled])
     return f"{metrics(tallies.total())[figure]:.2f} ({low:.1f}–{high:.1f})"
 
@@ -87,28 +97,24 @@ def lead(first: Tallies, second: Tallies, figure: str) -> str:
 
 
 def models() -> None:
-    for base, better in (("network alone", "default"), ("paper", "similar-scenes")):
-        rows = [
+    names = ("fast", "default", "paper")
+    for wanted in (_CLASSES, _FREE_GROUND):
+        rows = (
+            [data.split()[0], figure.replace("_", " "), *(shown(scored(model, data), figure) for model in names)]
+            for data, figure in wanted
+        )
+        print_table(["set", "figure", *names], rows)
+    for base, better, wanted in (("network alone", "default", _CLASSES), ("paper", "similar-scenes", _SUBCLASSES)):
+        rows = (
             [
-                data,
+                data.split()[0],
                 figure,
-                *(shown(scored(model, data), figure) for model in (base, better)),
+                shown(scored(better, data), figure),
                 lead(scored(better, data), scored(base, data), figure),
             ]
-            for data, names in SHOWN.items()
-            for figure in names
-        ]
-        print_table(["set", "figure", base, better, "lead"], rows)
-    wanted = [(data, figure) for figure in ("safe_precision", "safe_recall", "calibration_error") for data in MAIN_SETS]
-    wanted += [("york", "horizon_auc"), ("eurasian", "horizon_auc")]
-    wanted += [
-        ("nyu", figure)
-        for figure in ("range_error_cm", "rays_overshooting", "rays_unknown", "blocked_rays_overshooting")
-    ]
-    print_table(
-        ["set", "figure", "paper", "default"],
-        [[*one, *(shown(scored(model, one[0]), one[1]) for model in ("paper", "default"))] for one in wanted],
-    )
+            for data, figure in wanted
+        )
+        print_table(["set", "figure", better, f"lead over {base}"], rows)
 
     figure = Figure((4.5, 4.2), layout="constrained")
     panel = figure.subplots()
@@ -153,14 +159,12 @@ def _change(name: str, photo: Photo, labels: np.ndarray) -> tuple[Photo, np.ndar
 
 
 def robustness() -> None:
-    changed = {
-        name: evaluate(open_model("default"), val("stanford"), JOBS, change=partial(_change, name))
-        for name in [*CHANGES, "5° of roll"]
-    }
-    print_table(
-        ["default on stanford", "change in main"],
-        [[name, lead(one, scored("default", "stanford"), "main")] for name, one in changed.items()],
-    )
+    def change(model: str, name: str) -> str:
+        changed = evaluate(open_model(model), val("stanford"), JOBS, change=partial(_change, name))
+        return lead(changed, scored(model, "stanford"), "main")
+
+    rows = ([name, change("fast", name), change("default", name)] for name in [*CHANGES, "5° of roll"])
+    print_table(["change in main on stanford", "fast", "default"], rows)
 
 
 def outdoor_facing() -> None:
@@ -173,7 +177,7 @@ def outdoor_facing() -> None:
     true /= true.sum(axis=1, keepdims=True)
     lopsided = np.abs(true[:, 1] - true[:, 3]) > 0.1
     rows = [["true", *(100 * true.mean(axis=0)).round(1), f"of {lopsided.sum()}"]]
-    for model in ("paper", "default"):
+    for model in ("paper", "default", "fast"):
         labeller = SurfaceLayout(model)
         maps = [labeller.label(photo.photo_path).maps(320).full for photo in photos]
         found = np.array([np.bincount(one.ravel(), minlength=8)[1:] / one.size for one in maps])
@@ -226,6 +230,4 @@ def shapes() -> None:
 
 
 if __name__ == "__main__":
-    for part in (models, methods, robustness, shapes, outdoor_facing, objects):
-        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            part()
+    run_parts(models, methods, robustness, shapes, outdoor_facing, objects)

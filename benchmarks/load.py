@@ -5,17 +5,18 @@ import gc
 import io
 import itertools
 import statistics
-import sys
 import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import numpy as np
 import psutil
 from PIL import Image
+from websockets.sync.client import connect
 
-from benchmarks.measuring import ONE_CORE, median_ms, milliseconds, peak_mb, york_photos
+from benchmarks.measuring import ONE_CORE, median_ms, milliseconds, peak_mb, print_table, run_parts, york_photos
 from surface_layout_client import Client
 from tests.servers import Server, running_server, wait_until
 from tests.synthetic import encode
@@ -134,7 +135,7 @@ def scaling() -> bool:
 
 
 def sizes() -> bool:
-    twelve, forty_eight = large_jpeg((4000, 3000)), large_jpeg((8000, 6000))
+    twelve = large_jpeg((4000, 3000))
     with running_server(prefix=ONE_CORE) as server:
 
         def post(photo: bytes, status: int = 200) -> None:
@@ -142,24 +143,108 @@ def sizes() -> bool:
 
         small, large = median_ms(post, york_photos()), median_ms(post, [twelve] * 9)
         (worker,) = server.workers()
-        post(forty_eight)
-        post(
-            encode(
-                Image.open(io.BytesIO(forty_eight)).resize((800, 600)).resize((8000, 6000), 0).convert("RGBA"),
-                compress_level=1,
-            )
-        )
-        post(encode(Image.open(io.BytesIO(forty_eight)), "WEBP", method=0))
-        peak = peak_mb(worker)
         bomb = encode(Image.new("1", (30000, 30000)))  # 900 MB once decoded
         worker.rlimit(psutil.RLIMIT_AS, (worker.memory_info().vms + 100 * 2**20,) * 2)
         refusal = milliseconds(post, bomb, 413)
     print(
         f"12 MP ({len(twelve) / 1e6:.1f} MB): {large:.0f} ms, {large / small:.2f} times 640×480; "
-        f"48 MP as JPEG, RGBA PNG and WebP: peak {peak:.0f} MB; "
         f"900 MP refused in {refusal:.0f} ms"
     )
-    return large <= 2 * small and peak < 1000 and refusal < 100
+    return large <= 2 * small and refusal < 100
+
+
+def formats() -> bool:
+    """Each kind of file at the most megapixels that the service admits for it."""
+    kinds = {
+        "grey and alpha PNG": ("LA", "PNG", {"compress_level": 1}, 119),
+        "16-bit PNG": ("I;16", "PNG", {"compress_level": 1}, 119),
+        "JPEG": ("RGB", "JPEG", {}, 119),
+        "progressive CMYK JPEG": ("CMYK", "JPEG", {"progressive": True}, 60),
+        "TIFF in strips": ("RGBA", "TIFF", {"compression": "tiff_adobe_deflate"}, 119),
+        "turned TIFF": ("RGB", "TIFF", {"compression": "tiff_lzw", "tiffinfo": {274: 6}}, 55),
+        "WebP with alpha": ("RGBA", "WEBP", {"method": 0}, 59),
+        "AVIF": ("RGB", "AVIF", {"speed": 10, "subsampling": "4:4:4"}, 50),
+        "AVIF with alpha": ("RGBA", "AVIF", {"speed": 10, "subsampling": "4:4:4"}, 29),
+    }
+    rows, tile = [], Image.open(io.BytesIO(york_photos()[0])).reduce(8)
+    tile.putalpha(200)
+    for name, (mode, kind, settings, megapixels) in kinds.items():
+        photo = encode(
+            tile.convert("L" if mode == "I;16" else mode).convert(mode).resize((10_000, 100 * megapixels), 0),
+            kind,
+            **settings,
+        )
+        with running_server() as server:
+            statuses = [
+                server.http.post(path, content=photo).status_code for path in ("/v1/layout", "/v1/cutout?output=rgba")
+            ]
+            rows.append([name, megapixels, *statuses, round(peak_mb(server.workers()[0]))])
+    print_table(["file", "megapixels", "layout", "cut-out", "the worker's peak, MB"], rows)
+    return all(row[2] == 200 and row[-1] < 1000 for row in rows)
+
+
+def _frames_per_s(client: Client, photo: bytes, seconds: float, model: str) -> float:
+    with client.stream(model=model, fx=675, height_m=1.5, pitch_deg=0) as frames:
+        started, count = time.perf_counter(), 0
+        while time.perf_counter() < started + seconds:
+            frames.send(photo)
+            count += bool(frames.receive(10))
+        return count / (time.perf_counter() - started)
+
+
+def _keep_asking(server: Server, path: str, stop: threading.Event, **request: object) -> Counter:
+    statuses = Counter()
+    while not stop.is_set():
+        response = server.http.post(path, **request)
+        statuses[response.status_code] += 1
+        stop.wait(int(response.headers.get("retry-after", 0)))
+    return statuses
+
+
+def robot_in_a_crowd() -> bool:
+    photo, stop, shares = york_photos()[0], threading.Event(), []
+    with running_server(workers=2) as server, Client(server.url) as client, ThreadPoolExecutor(41) as threads:
+        alone = {model: _frames_per_s(client, photo, 4, model) for model in ("fast", "default")}
+        others = [threads.submit(_keep_asking, server, "/v1/layout/batch", stop, files=[("image", photo)] * 30)]
+        others += [threads.submit(_keep_asking, server, "/v1/layout", stop, content=photo) for _ in range(40)]
+        try:
+            time.sleep(1)
+            for model, rate in alone.items():
+                shares.append(_frames_per_s(client, photo, 6, model) / rate)
+                print(
+                    f"A stream with {model}: {rate:.1f} answers a second alone, and {shares[-1]:.0%} of that in a crowd"
+                )
+            connected = sum(_frames_per_s(client, photo, 0.01, "fast") > 0 for _ in range(20))
+        finally:
+            stop.set()
+        statuses = sum((one.result() for one in others), Counter())
+    print(f"It connected {connected} times in 20. The 40 photo clients and the batch got {dict(statuses)}")
+    return min(shares) >= 0.8 and connected == 20 and statuses[200] > 50
+
+
+def keyless_sockets() -> bool:
+    photos = york_photos() * 3
+    with running_server("--api-key", "k", workers=2) as server, ExitStack() as sockets:
+
+        def post(photo: bytes) -> None:
+            server.http.post("/v1/layout", content=photo, headers={"X-API-Key": "k"}).raise_for_status()
+
+        before = median_ms(post, photos)
+        for _ in range(200):
+            sockets.enter_context(connect(f"ws://127.0.0.1:{server.port}/v1/layout/stream", close_timeout=0))
+        beside = median_ms(post, photos)
+    print(f"A request with the key takes {before:.0f} ms, and {beside:.0f} ms beside 200 WebSockets without one")
+    return beside < 1.1 * before
+
+
+def two_threads() -> bool:
+    photo, rates = york_photos()[0], []
+    for threads in (1, 2):
+        with running_server("--threads", threads) as server, Client(server.url) as client:
+            rates.append({model: _frames_per_s(client, photo, 4, model) for model in ("fast", "default")})
+    for model, rate in rates[0].items():
+        print(f"A stream with {model}: {rate:.1f} answers a second; on two threads, {rates[1][model] / rate:.2f} times")
+    return rates[1]["fast"] >= 1.4 * rates[0]["fast"]
 
 
 def stream() -> bool:
@@ -191,10 +276,4 @@ def stream() -> bool:
 
 
 if __name__ == "__main__":
-    checks = [
-        check
-        for check in (crowd, soak, kills, scaling, sizes, stream)
-        if check.__name__ in sys.argv[1:] or not sys.argv[1:]
-    ]
-    missed = [check.__name__ for check in checks if not check()]
-    sys.exit(f"Missed: {', '.join(missed)}" if missed else 0)
+    run_parts(crowd, soak, kills, scaling, sizes, formats, stream, robot_in_a_crowd, keyless_sockets, two_threads)

@@ -58,5 +58,5 @@ def print_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> N
 def run_parts(*parts: Callable[[], bool | None]) -> None:
     """Those named on the command line, or all. One that returns False has missed its bound."""
     chosen = [part for part in parts if part.__name__ in sys.argv[1:] or not sys.argv[1:]]
-    if missed := [part.__name__ for part in chosen if part() is False]:
+    if missed := [part.__name__ for part in chosen if part() not in (True, None)]:
         sys.exit(f"Missed: {', '.join(missed)}")

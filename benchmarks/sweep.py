@@ -17,6 +17,7 @@ from tests.servers import COMMAND, running_server
 from tests.synthetic import encode
 
 CAMERA = {"hfov_deg": 60, "height_m": 1.5, "pitch_deg": 10}
+_MOUNT = "--hfov-deg 60 --height-m 1.5 --pitch-deg 10"
 SIZES = {"320×240": (320, 240), "640×480": (640, 480), "12 MP": (4000, 3000), "48 MP": (8000, 6000)}
 
 
@@ -41,14 +42,20 @@ def boxes(count: int) -> list[dict]:
 
 
 def by_size(yardstick: float) -> None:
-    photos, library = photos_by_kind(), SurfaceLayout()
-    with running_server(prefix=ONE_CORE) as server, Client(server.url) as client, client.stream(**CAMERA) as stream:
+    photos, library, fast = photos_by_kind(), SurfaceLayout(), SurfaceLayout("fast")
+    with (
+        running_server(prefix=ONE_CORE) as server,
+        Client(server.url) as client,
+        client.stream(model="fast", **CAMERA) as stream,
+    ):
 
         def http(query: str) -> Callable[[bytes], object]:
             return lambda photo: server.http.post(f"/v1/{query}", content=photo).raise_for_status()
 
         features = {
-            "stream": lambda photo: (stream.send(photo), stream.receive(30).ranges),
+            "stream, fast": lambda photo: (stream.send(photo), stream.receive(30).ranges),
+            "library navigate, fast": lambda photo: fast.navigate(photo, **CAMERA).ranges,
+            "HTTP layout, fast": http("layout?model=fast"),
             "library, with maps": lambda photo: library.label(photo).maps(),
             "HTTP layout": http("layout"),
             "HTTP layout, with overlay": http("layout?include=confidence,labels,contours,horizon,overlay"),
@@ -59,7 +66,7 @@ def by_size(yardstick: float) -> None:
             "client layout, decoded": lambda photo: client.layout(photo).confidence,
             "client navigation": lambda photo: client.navigation(photo, **CAMERA).grid,
             "client pop-up": lambda photo: client.popup(photo, **CAMERA),
-            "client objects, 20 boxes": lambda photo: client.objects(photo, boxes(20)),
+            "client cut-out": client.cutout,
             "client objects, 200 boxes": lambda photo: client.objects(photo, boxes(200)),
         }
         rows = (
@@ -91,9 +98,10 @@ def by_count(yardstick: float, scratch: Path) -> None:
                 one.json for one in client.batch(sorted((scratch / f"{count}/images").iterdir()))
             ],
             "label": command("label {0}/images --out layouts{0}"),
+            "label, fast, as a video": command("label {0}/images --model fast --as-video --out video{0} " + _MOUNT),
+            "pick": command("pick {0}/images --out picked{0}"),
             "index": command("index {0}/images --out index{0}"),
-            "evaluate": command("evaluate {0}"),
-            "train": command("train {0} --out model{0} --cache cache{0}"),
+            "evaluate": command("evaluate {0} --overwrite"),
         }
         rows = (
             [name, *(f"{milliseconds(run, count) / yardstick:.1f}" for count in (1, 20, 200))]

@@ -52,7 +52,7 @@ def test_the_kernel_against_whole_arrays():
     *slopes, offset, dimness, near_sky = (cv2.resize(field, (71, 50)) for field in fields.transpose(2, 0, 1))
     value = (((rgb * np.dstack(slopes)).sum(axis=2) + offset - 0.5) * cutout._GAIN + 0.5).clip(0, 1)
     twig = ((0.82 - rgb @ cutout._LUMA * dimness) * 5).clip(0, 1) * near_sky
-    assert cutout._enlarge(rgb, fields, np.float32(0)) == pytest.approx(255 * value * (1 - twig), abs=0.6)
+    assert cutout._enlarge(rgb, fields, False) == pytest.approx(255 * value * (1 - twig), abs=0.6)
 
 
 def test_the_guided_filter_recovers_a_linear_function_of_colour():

@@ -1,7 +1,7 @@
 """What users stored must open, whole, in every later release.
 
-tests/stored/ has a small model for each released format, with every cue family and a scene index,
-trained on generated scenes; and beside it a generated photo with the answer of the day. Never
+tests/stored/ has a small model for each released format, and beside it a generated photo with the answer of the day.
+Format 1's has every cue family and a scene index, trained on generated scenes. Format 2's is a network alone. Never
 train them again: a change that breaks this test needs a new format and a migration.
 """
 
@@ -24,10 +24,13 @@ def test_a_released_format_gives_the_answer_that_it_gave(version):
         layout = labeller.label(then["photo"])
         assert (layout.maps().full == then["full"]).mean() > 0.98
         assert np.abs(layout.maps().confidence["navigable"].astype(int) - then["navigable"]).mean() < 3
-        assert layout.scene_prior == pytest.approx(then["scene_prior"], abs=1e-3)
-    assert len(labeller.model.scenes) == 6
+        for part in then.keys() - {"photo", "full", "navigable"}:
+            assert getattr(layout, part) == pytest.approx(then[part], abs=1e-3)
+    assert len(labeller.model.scenes or ()) == (6 if version == 1 else 0)
 
 
-@pytest.mark.parametrize(("name", "part", "limit_mb"), [("default", "", 40), ("similar-scenes", "index", 15)])
+@pytest.mark.parametrize(
+    ("name", "part", "limit_mb"), [("default", "", 40), ("fast", "", 15), ("similar-scenes", "index", 15)]
+)
 def test_shipped_sizes(name, part, limit_mb):
     assert 0 < sum(path.stat().st_size for path in (find_models()[name] / part).iterdir()) < limit_mb * 1e6

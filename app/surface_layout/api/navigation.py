@@ -37,13 +37,15 @@ class Navigation:
         _check_mount(options, has_lens=lens is not None)
         camera = _camera(lens, options, request.layout(options))
         drivable = request.drivable(options, camera)
-        ground = camera and Ground.scan(drivable, camera, options.range_max_m, options.free_level, options.surface)
+        ground = None
+        if camera:
+            ground = Ground.scan(drivable, camera, options.range_max_m, options.free_level, options.surface)
         request.watch.lap("ground")
         return cls(request, options, drivable, camera, ground)
 
     def picture(self) -> Bytes:
         free = self.drivable.free_confidence(self.options.surface) >= threshold(self.options.free_level)
-        return draw_robot_view(self.request.photo.rgb, free, self.ground and self.ground.rays)
+        return draw_robot_view(self.request.photo.rgb, free, self.ground.rays if self.ground else None)
 
     def reply(self) -> NavigationReply:
         options, watch, layout = self.options, self.request.watch, self.request.layout(self.options)

@@ -8,8 +8,6 @@ from collections.abc import Collection
 
 import cv2
 import numpy as np
-from scipy.ndimage import convolve1d
-from scipy.special import expit, logit
 
 from surface_layout.core.arrays import Bytes, Floats, kernel
 from surface_layout.core.classes import Surface
@@ -37,7 +35,7 @@ def cut_out(layout: Layout, reduced: Bytes, whole: Bytes, kept: Collection[Surfa
     # Twigs and wires are too thin for the model and for the filter, but they are darker than the sky around them.
     luma = cv2.morphologyEx(small @ _LUMA, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
     fields = np.dstack([fit, 1 / np.maximum(luma, 40), np.clip(2 * near_sky - 0.5, 0, 1)]).astype(np.float32)
-    return _enlarge(whole, fields, np.float32(twigs_are_kept))
+    return _enlarge(whole, fields, twigs_are_kept)
 
 
 def _by_local_colours(rgb: Bytes, inside: Floats, trust: Floats) -> Floats:
@@ -52,12 +50,14 @@ def _by_local_colours(rgb: Bytes, inside: Floats, trust: Floats) -> Floats:
     for share in (inside, 1 - inside):
         is_sure = cv2.erode(share, np.ones((5, 5), np.uint8)) > 0.85
         counts = np.bincount(cell[is_sure], minlength=np.prod(shape)).astype(np.float32).reshape(shape)
-        for axis, weights in enumerate([(1, 2, 3, 2, 1)] * 2 + [(1, 3, 1)] + [(1, 5, 1)] * 2):
-            counts = convolve1d(counts, np.divide(weights, sum(weights)), axis, mode="constant")
+        for reach in (3, 3, 1.5, 1.25, 1.25):  # blurs the first axis and moves it last, five times over
+            steps = np.arange(len(counts), dtype=np.float32)
+            counts = np.tensordot(counts, np.maximum(reach - np.abs(steps - steps[:, None]), 0) / reach**2, (0, 0))
         # With nothing sure nearby, every colour is a little likely.
         densities.append(((counts + 0.002) / (counts.sum(axis=(2, 3, 4), keepdims=True) + 1)).ravel()[cell])
     evidence = np.log(densities[0] / densities[1]).clip(-3, 3)
-    return expit(logit(inside.clip(0.002, 0.998)) + trust * evidence).astype(np.float32)
+    odds = (1 / (1 - inside.clip(0.002, 0.998)) - 1) * np.exp(trust * evidence)
+    return odds / (1 + odds)
 
 
 def _guided_filter(rgb: Bytes, inside: Floats) -> Floats:
@@ -66,7 +66,7 @@ def _guided_filter(rgb: Bytes, inside: Floats) -> Floats:
     total = cv2.blur(weight, (2 * _RADIUS + 1,) * 2)
 
     def mean(plane: Floats) -> Floats:
-        return cv2.blur(plane * weight, (2 * _RADIUS + 1,) * 2) / total
+        return np.asarray(cv2.blur(plane * weight, (2 * _RADIUS + 1,) * 2) / total)
 
     planes = [*(one.astype(np.float32) / 255 for one in cv2.split(rgb)), inside]
     means = [mean(plane) for plane in planes]
@@ -80,11 +80,11 @@ def _guided_filter(rgb: Bytes, inside: Floats) -> Floats:
     determinant = rr * first[0] + rg * first[1] + rb * first[2]
     slopes = [(row[0] * rp + row[1] * gp + row[2] * bp) / determinant for row in adjugate]
     offset = means[3] - sum(slope * colour for slope, colour in zip(slopes, means, strict=False))
-    return cv2.blur(np.dstack([*(slope / 255 for slope in slopes), offset]), (2 * _RADIUS + 1,) * 2)
+    return np.asarray(cv2.blur(np.dstack([*(slope / 255 for slope in slopes), offset]), (2 * _RADIUS + 1,) * 2))
 
 
 @kernel
-def _enlarge(rgb: Bytes, fields: Floats, twig_opacity: float) -> Bytes:
+def _enlarge(rgb: Bytes, fields: Floats, twigs_are_kept: bool) -> Bytes:
     """Interpolates `fields` bilinearly: four of the filter, 1 / the sky's luma, and how far twigs are looked for."""
     (height, width, _), (rows, columns, count) = rgb.shape, fields.shape
     one, half = np.float32(1), np.float32(0.5)
@@ -113,5 +113,5 @@ def _enlarge(rgb: Bytes, fields: Floats, twig_opacity: float) -> Bytes:
             twig = min(max((np.float32(0.82) - light) * np.float32(5), one - one), one) * (
                 base[5, x] + part * step[5, x]
             )
-            out[x] = (value + twig * (twig_opacity - value)) * np.float32(255) + half
+            out[x] = (value + twig * (np.float32(twigs_are_kept) - value)) * np.float32(255) + half
     return opacity

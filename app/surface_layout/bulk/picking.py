@@ -46,7 +46,7 @@ def pick_frames(sources: Sequence[Source], out: Path, model: ModelChoice, count:
             candidates.append(found)
     if not candidates:
         raise OptionError("No frame shows a scene.")
-    chosen, labelled = _most_useful(candidates, count), {}
+    chosen, labelled = _most_useful(candidates, count), dict[str, tuple[Size, _Polygons]]()
     with drafting(out) as draft:
         for picture in Summary(quiet=True).readable(sources):
             if picture.fingerprint in chosen:

@@ -12,3 +12,9 @@ def keep_freed_memory(limit: int = 64 << 20) -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         libc.mallopt(_M_TRIM_THRESHOLD, limit)
+
+
+def release_freed_memory() -> None:
+    """For after start-up, which frees much that will not be needed again."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

@@ -20,6 +20,8 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 class _ForgivingCache(FunctionCache):
     """The cache only saves time, so a damaged or full one must cost only time."""
 
+    saved = 0
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
             return super().load_overload(signature, context)
@@ -31,6 +33,12 @@ class _ForgivingCache(FunctionCache):
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with contextlib.suppress(Exception):
             super().save_overload(signature, compiled)
+            _ForgivingCache.saved += 1
+
+
+def has_compiled() -> bool:
+    """Whether this process has put a kernel into the cache."""
+    return _ForgivingCache.saved > 0
 
 
 def kernel(function: _Function) -> _Function:

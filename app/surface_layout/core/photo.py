@@ -113,7 +113,7 @@ def _decode(image: Image.Image, decoding: Decoding, data: bytes = b"") -> Photo:
 
     pixels: Image.Image | NDArray[np.uint8] = image
     if data:  # a caller's own image is never changed
-        check_memory(image, max_megapixels)
+        check_memory(image, max_megapixels, is_whole=math.isinf(decoding.kept_pixels))
         surplus = max(1.0, math.sqrt(width * height / decoding.kept_pixels))
         image.draft("RGB", (math.ceil(width / surplus), math.ceil(height / surplus)))
     if data and is_large_webp(image):

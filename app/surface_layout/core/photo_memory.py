@@ -9,12 +9,14 @@ from surface_layout.core.limits import MAX_MEGAPIXELS
 from surface_layout.errors import PhotoTooLargeError
 
 LARGE_WEBP = 20_000_000
-_ALLOWED_BYTES = 4.6  # for each pixel of the limit; so with the default limit a worker stays under 1 GB
+_ALLOWED_BYTES = 4.2  # for each pixel of the limit; so with the default limit a worker stays under 1 GB
 
 
-def check_memory(image: Image.Image, max_megapixels: float) -> None:
+def check_memory(image: Image.Image, max_megapixels: float, *, is_whole: bool) -> None:
     """Some decoders hold several copies of the pixels, so their files have a lower limit."""
     cost, pixels = _bytes_per_pixel(image), image.width * image.height
+    if is_whole:  # our own array, and a JPEG at its full size
+        cost += 3 + 4 * isinstance(image, JpegImageFile)
     limit = max(max_megapixels, MAX_MEGAPIXELS) * _ALLOWED_BYTES / cost
     if pixels > limit * 1e6:
         raise PhotoTooLargeError(
@@ -39,9 +41,9 @@ def _bytes_per_pixel(image: Image.Image) -> float:
         tags, name = image.tag_v2, ExifTags.Base
         rows = min(tags.get(name.TileLength) or tags.get(name.RowsPerStrip) or image.height, image.height)
         strip = max(4, sum(tags.get(name.BitsPerSample, (1,))) / 8) * rows / image.height
-        return 4 + max(strip, 4 * (tags.get(name.Orientation, 1) != 1))
+        return 4 + max(strip, 5 * (tags.get(name.Orientation, 1) != 1))
     if image.format == "WEBP":
         return 8.5 if is_large_webp(image) else 20
     if image.format in ("AVIF", "HEIF"):
-        return 20 if image.has_transparency_data else 11
+        return 17 if image.has_transparency_data else 10
     return 4

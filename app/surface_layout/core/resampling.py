@@ -36,8 +36,8 @@ def resize(image: Bytes, size: Size) -> Bytes:
     return cast(Bytes, cv2.resize(image, size, interpolation=method))
 
 
-def resize_labels(labels: Bytes, size: Size) -> Bytes:
-    return cast(Bytes, cv2.resize(labels, size, interpolation=cv2.INTER_NEAREST_EXACT))
+def resize_labels(labels: np.ndarray, size: Size) -> np.ndarray:
+    return cast(np.ndarray, cv2.resize(labels, size, interpolation=cv2.INTER_NEAREST_EXACT))
 
 
 def have_one_shape(first: Size, second: Size) -> bool:

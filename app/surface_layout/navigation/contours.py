@@ -2,12 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import cv2
 import numpy as np
 
-from surface_layout.core.arrays import Bools, Floats
+from surface_layout.core.arrays import Bools, Floats, Ints, kernel
 from surface_layout.core.layout import Layout
 from surface_layout.core.resampling import size_of
 
@@ -48,7 +47,7 @@ def find_contours(layout: Layout, surface: str = "navigable") -> list[Contour]:
 
 def _boundary(free: Bools, hidden: Bools | None, scale: Floats) -> Floats:
     height, width = free.shape
-    skipped = 0
+    skipped: Ints | int = 0
     if hidden is not None:
         skipped = _run_from_bottom(hidden)
         free = free | (np.arange(height)[::-1, None] < skipped)
@@ -57,8 +56,14 @@ def _boundary(free: Bools, hidden: Bools | None, scale: Floats) -> Floats:
     return np.column_stack([(np.arange(width) + 0.5) * scale[0] - 0.5, (height - run) * scale[1]]).round(2)
 
 
-def _run_from_bottom(flags: Bools) -> Any:
-    return np.where(flags.all(axis=0), len(flags), flags[::-1].argmin(axis=0))
+@kernel
+def _run_from_bottom(flags: Bools) -> Ints:
+    run, going = np.zeros(flags.shape[1], np.int32), np.ones(flags.shape[1], np.int32)
+    for row in range(len(flags) - 1, -1, -1):
+        for column in range(flags.shape[1]):
+            going[column] &= flags[row, column]
+            run[column] += going[column]
+    return run
 
 
 def _polygons(free: Bools, scale: Floats) -> list[Polygon]:

@@ -6,8 +6,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from surface_layout.api.options import Options
+from surface_layout_client.replies import ModelInfo
 
 HEADER = struct.Struct(">Q")  # the length of the message that follows
+
+
+@dataclass(frozen=True)
+class Greeting:
+    models: list[ModelInfo]
+    has_compiled: bool
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ The standard pools do not serve: one killed process fails all their tasks, and a
 
 import asyncio
 import contextlib
+import itertools
 import logging
 import math
 import os
@@ -16,7 +17,7 @@ from typing import Any
 
 from surface_layout.errors import SurfaceLayoutError
 from surface_layout.service.job_queue import Entry, JobQueue
-from surface_layout.service.messages import HEADER, Job, JobResult, pack, unpack
+from surface_layout.service.messages import HEADER, Greeting, Job, JobResult, pack, unpack
 from surface_layout.service.metrics import Metrics
 from surface_layout.service.problems import Problem
 from surface_layout.service.settings import Settings
@@ -49,7 +50,7 @@ class _Process:
                 process.kill()
             await process.communicate()
 
-    async def start(self, settings: Settings) -> list[ModelInfo]:
+    async def start(self, settings: Settings) -> Greeting:
         try:
             greeting = await self.ask(settings, _START_TIMEOUT_S)
         except TimeoutError:
@@ -140,10 +141,13 @@ class Pool:
         return Problem(504, f"No answer within the deadline of {self._settings.deadline_s:g} s. Try again later.")
 
     async def _supervise(self, first_start: asyncio.Future[None]) -> None:
-        while True:
+        for attempt in itertools.count():
             try:
                 async with _Process.running() as worker:
-                    self.models = await worker.start(self._settings)
+                    greeting = await worker.start(self._settings)
+                    if greeting.has_compiled and not attempt:
+                        continue  # the compiler leaves 80 MB behind, and a new process reads its work from the cache
+                    self.models = greeting.models
                     if not first_start.done():
                         first_start.set_result(None)
                     await self._feed(worker)

@@ -11,17 +11,17 @@ import traceback
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import skimage.data
-
 from surface_layout.api.endpoints import respond
 from surface_layout.api.options import CutoutOptions, LayoutOptions, NavigationOptions
 from surface_layout.api.request import Request
+from surface_layout.core.allocator import release_freed_memory
+from surface_layout.core.arrays import has_compiled
 from surface_layout.core.orphans import die_with_parent
 from surface_layout.core.process import prepare_worker
 from surface_layout.errors import OptionError, SurfaceLayoutError
 from surface_layout.models.store import find_models, open_model, open_predictor
 from surface_layout.navigation.steadying import History
-from surface_layout.service.messages import HEADER, Job, JobResult, pack, unpack
+from surface_layout.service.messages import HEADER, Greeting, Job, JobResult, pack, unpack
 from surface_layout.service.settings import Settings
 from surface_layout_client.replies import ModelInfo
 
@@ -36,8 +36,12 @@ class Worker:
             name: open_predictor(open_model(folders[name], settings.index), settings.hardware)
             for name in settings.only or folders
         }
+        for model in (predictor.model for predictor in self._predictors.values()):
+            # ONNX Runtime has its own copy, and the checksums that name the model's version are known by now.
+            model.files.update({name: b"" for name in model.checksums if name.endswith(".onnx")})
+        release_freed_memory()
         # Compiles or loads every kernel, and proves that each model's parts fit together.
-        photo = Path(skimage.data.data_dir, "rocket.jpg").read_bytes()
+        photo = (Path(__file__).with_name("page") / "example.jpg").read_bytes()
         self._extras: dict[str, list[str]] = {}
         for name, predictor in self._predictors.items():
             request, options = Request(predictor, photo), LayoutOptions(model=name)
@@ -45,8 +49,8 @@ class Worker:
             layout = request.layout(options)
             has = {"terrain": layout.terrains, "segmentations": layout.segmentations, "scene_prior": layout.scene_prior}
             self._extras[name] = [part for part, value in has.items() if value is not None]
-        self._answer(Job(CutoutOptions(model=name), photo), max_megapixels=1)
-        self._answer(Job(NavigationOptions(model=name, hfov_deg=60, height_m=1, pitch_deg=10), photo), max_megapixels=1)
+        respond(request, NavigationOptions(model=name, hfov_deg=60, height_m=1, pitch_deg=10))
+        respond(Request(predictor, request.photo.rgb[:64, :64]), CutoutOptions(model=name))
 
     def describe_models(self) -> list[ModelInfo]:
         models = {name: predictor.model for name, predictor in self._predictors.items()}
@@ -64,17 +68,18 @@ class Worker:
 
     def answer(self, job: Job) -> JobResult | Exception:
         try:
-            return self._answer(job, self._settings.max_megapixels)
+            return self._answer(job)
         except SurfaceLayoutError as error:
             return error
         except Exception:
             return RuntimeError(traceback.format_exc())
 
-    def _answer(self, job: Job, max_megapixels: float) -> JobResult:
+    def _answer(self, job: Job) -> JobResult:
         history = pickle.loads(job.history) if job.history else None if job.history is None else History()
-        request = Request(self._predictors[job.options.model], job.photo, job.attachments, max_megapixels, history)
+        predictor = self._predictors[job.options.model]
+        request = Request(predictor, job.photo, job.attachments, self._settings.max_megapixels, history)
         body = respond(request, job.options, **job.extra)
-        return JobResult(body, request.watch.milliseconds, history and pickle.dumps(history))
+        return JobResult(body, request.watch.milliseconds, pickle.dumps(history) if history else None)
 
 
 def _receive(pipe: BinaryIO) -> Any:
@@ -110,7 +115,8 @@ def main() -> None:
         send(SurfaceLayoutError(f"A worker could not load the models: {error!r}"))
         return
     gc.freeze()  # numba's many objects would make each full collection a visible pause
-    send(worker.describe_models())
+    release_freed_memory()
+    send(Greeting(worker.describe_models(), has_compiled()))
     while True:
         send(worker.answer(_receive(sys.stdin.buffer)))
 

@@ -26,6 +26,7 @@ class Session:
         if hardware.device != "auto" and provider not in self._session.get_providers():
             raise OptionError(f"device: {hardware.device} did not start. Check its driver, or use cpu.")
         self._session.disable_fallback()
+        self._session._model_bytes = None  # it keeps them only to fall back with
         self.output_names: list[str] = [output.name for output in self._session.get_outputs()]
 
     def __call__(self, **inputs: Floats) -> dict[str, Floats]:

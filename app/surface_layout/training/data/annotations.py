@@ -48,7 +48,7 @@ class MaskImage:
         is_numbered = len(mask.getbands()) == 1
         pixels = np.asarray(mask).astype(np.int32) if is_numbered else _packed(mask)
         values = np.unique(pixels)
-        classes = np.searchsorted(values, pixels)
+        classes = np.searchsorted(values, pixels).astype(np.int32)
         colours = np.zeros(len(values), int)
         colours[classes] = _packed(mask)
         keys = []

@@ -53,9 +53,7 @@ class Audit:
             photo, labels = example.load()
             assert example.labels
             painted, main = example.labels.paint(photo.size), Request(predictor, photo).layout(Options()).maps().main
-            classes, labels, main = (
-                resize_labels(one, _TILE) for one in (painted.classes.astype(np.float32), labels, main)
-            )
+            classes, labels, main = (resize_labels(one, _TILE) for one in (painted.classes, labels, main))
             for index in np.unique(classes):
                 inside, key = classes == index, painted.keys[int(index)][0]
                 shares = np.bincount(main[inside], minlength=4)[1:] / (main.size * len(examples))

@@ -27,7 +27,7 @@ def mixtures(examples: Sequence[Example], folder: Path) -> DataSet:
     others = [read_photo(Path(skimage.data.data_dir, name)).rgb for name in _OTHER_SCENES]
 
     def piece() -> Bytes:
-        rgb = read_photo(examples[rng.integers(len(examples))].photo_path).rgb
+        rgb = read_photo(examples[int(rng.integers(len(examples)))].photo_path).rgb
         choices = (rgb[: len(rgb) // 2], rgb[::-1], np.rot90(rgb), others[rng.integers(len(others))])
         rgb = choices[rng.choice(4, p=[0.3, 0.2, 0.1, 0.4])]
         height, width = (max(2, int(side * rng.uniform(0.4, 1))) for side in rgb.shape[:2])

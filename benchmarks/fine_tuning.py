@@ -1,0 +1,76 @@
+"""What fine-tuning `fast` gains and what it loses, through the command that users run. Its models are thrown away."""
+
+import shutil
+import subprocess
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import joblib
+import numpy as np
+from PIL import Image
+
+from benchmarks.measuring import data_folder, milliseconds, print_table, run_parts
+from benchmarks.robots import patches_right
+from surface_layout.models.store import open_model
+from surface_layout.training.data import codes
+from surface_layout.training.data.datasets import open_data_set
+from surface_layout.training.data.examples import DataSet
+from surface_layout.training.evaluation.metrics import metrics
+from surface_layout.training.evaluation.scoring import evaluate
+from tests.servers import COMMAND
+
+
+def _train(folder: str, *arguments: str) -> str:
+    command = [*COMMAND, "train", *arguments, "--from", "fast", "--out", "tuned"]
+    print(f"Training took {milliseconds(subprocess.run, command, cwd=folder, check=True) / 1000:.0f} s.")
+    return f"{folder}/tuned"
+
+
+def _figures(model: str, data: DataSet, against: str | None = None) -> dict[str, float]:
+    return metrics(
+        evaluate(open_model(model), data, joblib.cpu_count(), against=against and open_model(against)).total()
+    )
+
+
+def with_labels() -> None:
+    """On every other one of the lobby's first 60 frames, as floor and background. It is scored on the last 50."""
+    lobby, rooms = (open_data_set(data_folder() / name / "val") for name in ("lobby", "nyu"))
+    with tempfile.TemporaryDirectory() as folder:
+        for part in ("images", "labels"):
+            Path(folder, "floor", part).mkdir(parents=True)
+        for example in lobby.examples[:60:2]:
+            shutil.copy(example.photo_path, Path(folder, "floor/images"))
+            Image.fromarray(np.uint8(example.load()[1] == codes.GROUND)).save(
+                f"{folder}/floor/labels/{example.name}.png"
+            )
+        Path(folder, "floor/classes.yaml").write_text("support: 1\nnot_ground: background")
+        rows = []
+        for name, model in {"fast": "fast", "fine-tuned": _train(folder, "floor")}.items():
+            wrong = _figures(model, replace(lobby, examples=lobby.examples[-50:]))["wrongly_free_or_blocked"]
+            seen = patches_right(model, "rover")[False]
+            rows.append(
+                [name, f"{wrong:.2f}", f"{_figures(model, rooms)['safe_precision']:.2f}", f"{sum(seen)} of {len(seen)}"]
+            )
+    print_table(["", "lobby, wrongly free or blocked", "nyu, safe precision", "rover, obstacles seen"], rows)
+
+
+def without_labels() -> None:
+    """On the first half of the rover's frames. It is scored on the second half, against `default`."""
+    rover = open_data_set(data_folder() / "rover/val")
+    half = len(rover.examples) // 2
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "frames").mkdir()
+        for example in rover.examples[:half]:
+            shutil.copy(example.photo_path, Path(folder, "frames"))
+        rows = []
+        for name, model in {"fast": "fast", "taught": _train(folder, "--unlabelled", "frames")}.items():
+            found = _figures(model, replace(rover, examples=rover.examples[half:]), against="default")
+            rows.append(
+                [name, *(f"{found[one]:.2f}" for one in ("wrongly_free_or_blocked", "safe_precision", "safe_recall"))]
+            )
+    print_table(["rover, against default", "wrongly free or blocked", "safe precision", "safe recall"], rows)
+
+
+if __name__ == "__main__":
+    run_parts(with_labels, without_labels)
