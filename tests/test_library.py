@@ -10,6 +10,7 @@ from PIL import Image
 
 from surface_layout import SurfaceLayout, library
 from surface_layout.errors import OptionError, PhotoError, PhotoTooLargeError
+from surface_layout.models.store import find_models
 from surface_layout_client import Client
 from tests.synthetic import View, encode, street
 
@@ -76,3 +77,12 @@ def test_threads_change_no_answer_and_an_absent_device_is_an_error(model, jpeg):
     assert (one == two).mean() > 0.999
     with pytest.raises(OptionError, match="'tpu' is not available"):
         SurfaceLayout(model, device="tpu")
+
+
+@pytest.mark.parametrize("model", find_models())
+def test_the_answer_does_not_depend_on_where_arrays_lie_in_memory(model, jpeg):
+    labeller, rng, clutter, answers = SurfaceLayout(model), np.random.default_rng(0), [], set()
+    for _ in range(10):
+        clutter += [np.ones(size, np.uint8) for size in rng.integers(1, 200_000, 40)][::2]
+        answers.add(labeller.label(jpeg).surfaces.tobytes())
+    assert len(answers) == 1

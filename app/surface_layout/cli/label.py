@@ -28,7 +28,7 @@ from surface_layout.core.hardware import Hardware
 @option("--include", default="confidence,labels,contours,horizon,overlay", help="Which outputs to write.")
 @index_option
 @option("--popup", is_flag=True, help="Also write a 3D model, popup.glb.")
-@option("--cutout", "keep", is_flag=False, flag_value="sky", metavar="[MAPS]", help="Also write cutout.png of these.")
+@option("--cutout", is_flag=False, flag_value="sky", metavar="[MAPS]", help="Also write cutout.png of these.")
 @option("--as-video", is_flag=True, help="For each sequence, write one annotated video and one JSON-lines file.")
 @every_option
 @option("--frames", type=click.IntRange(1), help="Of a recording or a camera, take no more than this many frames.")
@@ -64,6 +64,8 @@ def label(
     from surface_layout.bulk.plan import Plan
     from surface_layout.bulk.sources import find_sources
 
+    cutout = options.pop("cutout")
+    options["keep"] = options["keep"] or cutout
     if as_video and (popup or options["keep"]):
         raise click.UsageError("--popup and --cutout make a file for each frame, and do not go with --as-video.")
     sources = find_sources(inputs, out, Sampling(every, topic, frames))

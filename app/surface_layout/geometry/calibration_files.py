@@ -39,7 +39,7 @@ def read_fields(content: bytes) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for key, value in document.items():
         if name := known.get(_plain(key)):
-            value = value if name == "roi" else _flat(value)
+            value = value if name == "roi" else _flat(key, value)
             if fields.setdefault(name, value) != value:
                 raise OptionError(f"{key} and another key each give {name}. Keep one.")
         elif _OF_THE_LENS.search(_plain(key)) and not _OF_THE_FIT.search(_plain(key)):
@@ -76,10 +76,11 @@ def _from_xml(element: ElementTree.Element) -> Any:
 
 
 def _from_ost(text: str) -> dict[str, Any]:
-    """Each name has a line of its own, and its numbers follow."""
-    found = [(name, numbers.split()) for name, numbers in re.findall(r"^([a-z ]+)\r?\n([-+.\de\s]+)", text, re.M)]
-    fields = {name.strip(): numbers[0] if len(numbers) == 1 else numbers for name, numbers in found}
-    if len(fields) < len(found) or len(fields.get("distortion", ())) == 4:
+    """Each name is followed by its numbers."""
+    pairs = re.findall(r"([a-z][a-z ]{0,20}) ((?:[-+]?\.?\d[-+.\de]* )+)", " ".join(text.lower().split()) + " ")
+    found = [(name, numbers.split()) for name, numbers in pairs]
+    fields = {name: numbers[0] if len(numbers) == 1 else numbers for name, numbers in found}
+    if len(fields) < len(found) or len(fields.get("distortion", ())) < 5:
         raise OptionError("this ost.txt is of a stereo pair or does not name its model. Send the YAML from beside it.")
     return fields
 
@@ -94,7 +95,10 @@ def _plain(key: str) -> str:
     return re.sub("[ _]", "", key.lower())
 
 
-def _flat(value: Any) -> Any:
+def _flat(key: str, value: Any) -> Any:
     value = value.get("data", value) if isinstance(value, dict) else value
     is_nested = isinstance(value, list) and all(isinstance(row, list) and len(row) <= 14 for row in value)
-    return [number for row in value for number in row] if is_nested else value
+    value = [number for row in value for number in row] if is_nested else value
+    if any(isinstance(one, list | dict) for one in (value if isinstance(value, list) else [value])):
+        raise OptionError(f"{key} must be a plain value, or a list of numbers.")
+    return value

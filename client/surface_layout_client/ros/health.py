@@ -22,7 +22,7 @@ class Health:
 
     def blind(self) -> None:
         self._scanned_at = float("-inf")
-        if self.warn("The camera is blind: its frames show no scene, so no scan is published."):
+        if self.warn("The camera is blind: nothing is known along any ray, so no scan is published."):
             self._publish()
 
     def warn(self, message: str) -> bool:

@@ -39,8 +39,8 @@ def mount_from_chessboard(rgb: Bytes, lens: Lens, corners: tuple[int, int], squa
         raise OptionError(
             f"The corners miss a flat board by {spread:.1f} pixels. Check the lens, and that the board lies flat."
         )
-    # Neighbouring corners err together, so a close fit is not believed beyond a sixth of a pixel.
-    errors = 2 * max(spread, 1 / 6) * np.sqrt(np.diag(np.linalg.pinv(best.jac.T @ best.jac)))
+    # Neighbouring corners err together, so three standard errors are needed to cover what two should.
+    errors = 3 * max(spread, 0.1) * np.sqrt(np.diag(np.linalg.pinv(best.jac.T @ best.jac)))
     if errors[1:3].max() > MOST_ERROR_DEG:
         raise OptionError("The board is too small in the photo to tell the angles. Lay it nearer, or print it larger.")
     names = ("height_m", "pitch_deg", "roll_deg")

@@ -29,6 +29,7 @@ class Schedule:
     pixels: int  # of a view at full size
     cell: int  # a view's sides are multiples of this
     from_teacher: bool = False
+    weights: tuple[float, ...] = ()  # how often each set is drawn, if not by its size
 
 
 def fit(
@@ -83,7 +84,7 @@ def _has_bfloat16(device: torch.device) -> bool:
 def _draw_views(sets: Sequence[Sequence[Sample]], schedule: Schedule, step: int) -> list[View]:
     rng = np.random.default_rng(step)
     # A small set is drawn more often than its size says, so that a large one does not drown it.
-    chances = np.sqrt([len(samples) for samples in sets])
+    chances = np.array(schedule.weights) if schedule.weights else np.sqrt([len(samples) for samples in sets])
 
     def draw() -> Sample:
         samples = sets[rng.choice(len(sets), p=chances / chances.sum())]

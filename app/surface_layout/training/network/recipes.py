@@ -87,12 +87,13 @@ class NetworkTrainer:
         device, sets = start_torch(self.hardware), [*labelled, *unlabelled]
         examples = [example for data in sets for example in data.examples]
         rehearsed = mixtures(examples, self.cache.path("mixtures", [example.fingerprint for example in examples]))
-        samples = self._taught([*labelled, rehearsed], base, share=0) + self._taught(unlabelled, teacher, share=0)
+        samples = self._taught([rehearsed, *labelled], base, share=0) + self._taught(unlabelled, teacher, share=0)
+        weights = (len(sets) / 2, *[1.0] * len(sets))  # a third of the views are mixtures
         key = base.version, teacher.version
         if NETWORK in base.files:
             network = MobileNet().folded()
             outputs = import_weights(network, base.files[NETWORK])
-            schedule = Schedule(self.steps, _BATCH, base.parameters.working_pixels, CELL, from_teacher=True)
+            schedule = Schedule(self.steps, _BATCH, base.parameters.working_pixels, CELL, True, weights)
             checkpoint = self._checkpoint(sets, schedule, key)
             fit(network.to(device), [(network, 2e-5)], samples, schedule, device, checkpoint)
             return {NETWORK: export_mobilenet(network.cpu(), outputs)}
@@ -105,7 +106,7 @@ class NetworkTrainer:
             features = torch.from_numpy(np.concatenate([backbone(photo=one[None])["features"] for one in photos]))
             return head(features.to(device, memory_format=torch.channels_last), rgb)
 
-        schedule = Schedule(self.steps, _BATCH, base.parameters.network_tokens * DETAIL**2, DETAIL, from_teacher=True)
+        schedule = Schedule(self.steps, _BATCH, base.parameters.network_tokens * DETAIL**2, DETAIL, True, weights)
         fit(forward, [(head.to(device), 2e-4)], samples, schedule, device, self._checkpoint(sets, schedule, key))
         return {HEAD: export_head(head.cpu(), outputs)}
 

@@ -37,7 +37,8 @@ class Perspective:
             [self._line_pixels.sum(axis=1), self._line_pixels @ measured.points.membership]
         )
         dx, dy = cv2.spatialGradient(cv2.cvtColor(measured.rgb, cv2.COLOR_RGB2GRAY))
-        gradient = cv2.magnitude(dx.astype(np.float32), dy.astype(np.float32)) + np.float32(1e-3)
+        # Not cv2.magnitude, whose rounding depends on where in memory its arrays lie.
+        gradient = np.sqrt(dx.astype(np.float32) ** 2 + dy.astype(np.float32) ** 2) + np.float32(1e-3)
         self._gradient = superpixels.sums(np.concatenate([gradient[None], gradient * measured.placement.position]))
 
     def of_pairs(self) -> Cues:
