@@ -27,11 +27,11 @@ class View:
     below_horizon: Floats  # at 1/16; NaN where the horizon is not known
 
 
-def random_view(draw: Callable[[], Sample], size: Size, rng: np.random.Generator) -> View:
-    """`draw` gives a random photo: first the one to view, then any that lend an object."""
+def random_view(draw: Callable[[], Sample], size: Size, rng: np.random.Generator, *, plain: bool = False) -> View:
+    """`draw` gives a random photo: first the one to view, then any that lend an object. A plain view is a crop."""
     sample = draw()
     half, quarter, sixteenth = ((size[0] // stride, size[1] // stride) for stride in (2, 4, 16))
-    viewpoint = random_viewpoint(_ground(sample.surfaces[::2, ::2]) > 0.5, sample.horizon, half, rng)
+    viewpoint = random_viewpoint(_ground(sample.surfaces[::2, ::2]) > 0.5, sample.horizon, half, rng, plain)
 
     def warp(image: Bytes, to: Size, border: int) -> Bytes:
         x, y = (
@@ -44,6 +44,9 @@ def random_view(draw: Callable[[], Sample], size: Size, rng: np.random.Generator
     surfaces, kinds = warp(sample.surfaces, half, cv2.BORDER_CONSTANT), warp(sample.kinds, quarter, cv2.BORDER_CONSTANT)
     if viewpoint.mirrored:
         surfaces[...] = surfaces[..., _MIRRORED]
+    below = np.asarray(cv2.resize(viewpoint.below_horizon, sixteenth), np.float32)
+    if plain:
+        return View(rgb, surfaces, kinds, below)
 
     ground = _ground(surfaces)
     places = np.flatnonzero(ground > 0.9)
@@ -65,7 +68,6 @@ def random_view(draw: Callable[[], Sample], size: Size, rng: np.random.Generator
             rgb = lighting.with_gloss(rgb, ground, rng)
     if rng.random() < 0.25:
         rgb = lighting.with_shadow_or_glare(rgb, ground, rng)
-    below = np.asarray(cv2.resize(viewpoint.below_horizon, sixteenth), np.float32)
     return View(lighting.through_another_sensor(rgb, rng), surfaces, kinds, below)
 
 

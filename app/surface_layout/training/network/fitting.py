@@ -14,7 +14,6 @@ from tqdm import tqdm
 from surface_layout.core.files import atomic_file
 from surface_layout.core.resampling import size_with_area
 from surface_layout.training.network.augmentation import View, random_view
-from surface_layout.training.network.losses import total_loss
 from surface_layout.training.network.samples import Sample
 
 _SHAPES, _SHAPE_CHANCES = ((4, 3), (1, 1), (3, 4), (16, 9), (3, 1)), (0.55, 0.17, 0.08, 0.14, 0.06)
@@ -28,12 +27,12 @@ class Schedule:
     batch: int
     pixels: int  # of a view at full size
     cell: int  # a view's sides are multiples of this
-    from_teacher: bool = False
     weights: tuple[float, ...] = ()  # how often each set is drawn, if not by its size
 
 
 def fit(
     network: Callable[[Tensor], dict[str, Tensor]],
+    loss_of: Callable[[dict[str, Tensor], dict[str, Tensor]], Tensor],
     rates: Sequence[tuple[nn.Module, float]],
     sets: Sequence[Sequence[Sample]],
     schedule: Schedule,
@@ -57,7 +56,7 @@ def fit(
         batch = _stack(_draw_views(sets, schedule, step), device)
         with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
             outputs = network(batch["rgb"].float())
-        loss = total_loss(outputs, batch, from_teacher=schedule.from_teacher)
+        loss = loss_of(outputs, batch)
         optimiser.zero_grad()
         torch.autograd.backward(loss)
         nn.utils.clip_grad_norm_(trained.parameters(), 2.0, foreach=True)
@@ -90,9 +89,12 @@ def _draw_views(sets: Sequence[Sequence[Sample]], schedule: Schedule, step: int)
         samples = sets[rng.choice(len(sets), p=chances / chances.sum())]
         return samples[int(rng.integers(len(samples)))]
 
-    pixels = schedule.pixels * (1 if step >= _FULL_SIZE_FROM * schedule.steps else 0.6)
+    is_late = step >= _FULL_SIZE_FROM * schedule.steps
+    pixels = schedule.pixels * (1 if is_late else 0.6)
     columns, rows = size_with_area(_SHAPES[rng.choice(len(_SHAPES), p=_SHAPE_CHANCES)], pixels / schedule.cell**2, 4)
-    return [random_view(draw, (columns * schedule.cell, rows * schedule.cell), rng) for _ in range(schedule.batch)]
+    size = columns * schedule.cell, rows * schedule.cell
+    # Late in training, every other view is as a camera would give it, so that the network ends up suited to those.
+    return [random_view(draw, size, rng, plain=is_late and number % 2 == 0) for number in range(schedule.batch)]
 
 
 def _stack(views: Sequence[View], device: torch.device) -> dict[str, Tensor]:

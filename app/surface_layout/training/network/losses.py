@@ -2,16 +2,18 @@
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
-from surface_layout.core.classes import VERTICAL, Surface
+from surface_layout.core.classes import SUPPORT, VERTICAL, Surface
 from surface_layout.core.terrain import TERRAINS
 
 # Mistakes between these groups count twice: they decide where a robot may drive.
 _GROUPS = ((Surface.GROUND,), (Surface.OTHER_SUPPORT,), VERTICAL, (Surface.SKY,))
+_SURE = 0.95
 _IN_GROUP = torch.tensor([[surface in group for surface in Surface] for group in _GROUPS]).float()
 
 
-def total_loss(outputs: dict[str, Tensor], targets: dict[str, Tensor], *, from_teacher: bool) -> Tensor:
+def total_loss(outputs: dict[str, Tensor], targets: dict[str, Tensor], *, from_teacher: bool = False) -> Tensor:
     """`targets` has the fields of a View, with the channels first."""
     surprise = _cross_entropy if from_teacher else _partial_label_loss
     surfaces, kinds = (targets[name].float() / 255 for name in ("surfaces", "kinds"))
@@ -25,6 +27,33 @@ def total_loss(outputs: dict[str, Tensor], targets: dict[str, Tensor], *, from_t
         + surprise(furniture, kinds[:, len(TERRAINS) :])
         + 0.1 * _horizon_loss(outputs["below_horizon"], targets["below_horizon"])
     )
+
+
+def holding_loss(outputs: dict[str, Tensor], targets: dict[str, Tensor]) -> Tensor:
+    """For fine-tuning. The outputs named `old_…` are the base model's, and are the aim wherever the labels allow them.
+
+    So nothing is learned from a pixel that was right already, and the model does not grow bolder everywhere.
+    """
+    surfaces, terrain, furniture = (
+        _least_change(outputs[f"old_{name}"].float().softmax(dim=1), possible.float() / 255)
+        for name, possible in {
+            "scores": targets["surfaces"],
+            "terrain": targets["kinds"][:, : len(TERRAINS)],
+            "furniture": targets["kinds"][:, len(TERRAINS) :],
+        }.items()
+    )
+    ground, other = functional.avg_pool2d(surfaces[:, list(SUPPORT)], 2).split([1, 1], dim=1)
+    kinds = torch.cat([terrain * ground, furniture * other], dim=1)
+    aims = {"surfaces": 255 * surfaces, "kinds": 255 * kinds, "below_horizon": targets["below_horizon"] * torch.nan}
+    horizon_drift = functional.mse_loss(outputs["below_horizon"], outputs["old_below_horizon"])
+    return total_loss(outputs, aims, from_teacher=True) + horizon_drift
+
+
+def _least_change(likely: Tensor, possible: Tensor) -> Tensor:
+    """Moves just so much probability that the possible classes have _SURE of it. Where none is, all are."""
+    within = (likely + 1e-4) * (possible >= 0.3 * possible.amax(dim=1, keepdim=True))
+    mass = within.sum(dim=1, keepdim=True)
+    return torch.lerp(likely, within / mass, (_SURE - mass).clamp(min=0) / (1 - mass).clamp(min=1e-3))
 
 
 def group_loss(likely: Tensor, surfaces: Tensor, *, from_teacher: bool = False) -> Tensor:

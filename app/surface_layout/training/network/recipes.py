@@ -1,5 +1,6 @@
 """The ways to get a network: for `default`, for `fast`, and from a finished model of either kind."""
 
+import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -27,7 +28,7 @@ from surface_layout.training.network.devices import start_torch
 from surface_layout.training.network.export import export_backbone, export_head, export_mobilenet, import_weights
 from surface_layout.training.network.fitting import Schedule, fit
 from surface_layout.training.network.head import Head
-from surface_layout.training.network.losses import group_loss
+from surface_layout.training.network.losses import group_loss, holding_loss, total_loss
 from surface_layout.training.network.mobilenet import MobileNet, pretrained_mobilenet
 from surface_layout.training.network.rehearsal import mixtures
 from surface_layout.training.network.samples import Sample, from_labels, from_teacher, taught_outputs
@@ -59,7 +60,7 @@ class NetworkTrainer:
         rates += [(backbone.blocks[i], block_rate * 0.85 ** (DEPTH - 1 - i)) for i in range(FROZEN_BLOCKS, DEPTH)]
         samples, schedule = self._samples(sets, from_labels), Schedule(self.steps, _BATCH, tokens * DETAIL**2, DETAIL)
         checkpoint = self._checkpoint(sets, schedule, warm_start and warm_start.version)
-        fit(lambda rgb: head(backbone(_as_patches(rgb)), rgb), rates, samples, schedule, device, checkpoint)
+        fit(lambda rgb: head(backbone(_as_patches(rgb)), rgb), total_loss, rates, samples, schedule, device, checkpoint)
         return {BACKBONE: export_backbone(backbone.cpu()), HEAD: export_head(head.cpu(), taught_outputs(samples))}
 
     def distilled(
@@ -68,12 +69,13 @@ class NetworkTrainer:
         """A network alone. `sets` need no labels; the held-out ones, which do, set its confidence."""
         device = start_torch(self.hardware)
         network = pretrained_mobilenet().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        samples = self._taught(sets, teacher, share=0.15)  # labels have errors too, at edges above all
-        schedule = Schedule(self.steps, _DISTILLING_BATCH, pixels, CELL, from_teacher=True)
+        samples = self._taught(sets, teacher)
+        schedule = Schedule(self.steps, _DISTILLING_BATCH, pixels, CELL)
         network.encoder.stem.requires_grad_(False)  # its edge filters need no change, and cost a tenth of each step
         network.encoder.stem.eval()
         rates = [(network.encoder.blocks, 6e-4), (network.decoder, 1.5e-3)]
-        fit(network, rates, samples, schedule, device, self._checkpoint(sets, schedule, teacher.version))
+        checkpoint = self._checkpoint(sets, schedule, teacher.version)
+        fit(network, partial(total_loss, from_teacher=True), rates, samples, schedule, device, checkpoint)
         _calibrate(network.cpu().eval(), [example for data in held_out for example in data.examples], pixels)
         return {NETWORK: export_mobilenet(network, taught_outputs(samples))}
 
@@ -82,37 +84,41 @@ class NetworkTrainer:
     ) -> dict[str, bytes]:
         """All of a network alone. Of a transformer only the head, with the quantised backbone run as in serving.
 
-        Whatever the labels leave open is taught as `base` answers it, and so are mixtures of their photos.
+        Whatever the labels or the teacher leave open is taught as `base` answers it, and so are mixtures of the photos.
         """
         device, sets = start_torch(self.hardware), [*labelled, *unlabelled]
-        examples = [example for data in sets for example in data.examples]
-        rehearsed = mixtures(examples, self.cache.path("mixtures", [example.fingerprint for example in examples]))
-        samples = self._taught([rehearsed, *labelled], base, share=0) + self._taught(unlabelled, teacher, share=0)
-        weights = (len(sets) / 2, *[1.0] * len(sets))  # a third of the views are mixtures
-        key = base.version, teacher.version
-        if NETWORK in base.files:
-            network = MobileNet().folded()
-            outputs = import_weights(network, base.files[NETWORK])
-            schedule = Schedule(self.steps, _BATCH, base.parameters.working_pixels, CELL, True, weights)
-            checkpoint = self._checkpoint(sets, schedule, key)
-            fit(network.to(device), [(network, 2e-5)], samples, schedule, device, checkpoint)
-            return {NETWORK: export_mobilenet(network.cpu(), outputs)}
-
-        backbone, head = Session(base.files[BACKBONE], Hardware(self.hardware.threads)), Head()
-        outputs = import_weights(head, base.files[HEAD])
+        samples = self._samples(labelled, from_labels) + self._taught(unlabelled, teacher)
+        samples.append(mixtures([sample for some in samples for sample in some]))
+        weights = (*[1.0] * len(sets), len(sets))  # half of the views are mixtures
+        is_alone = NETWORK in base.files
+        trained = MobileNet().folded() if is_alone else Head()
+        outputs = import_weights(trained, base.files[NETWORK if is_alone else HEAD])
+        old = copy.deepcopy(trained.to(device, memory_format=torch.channels_last)).eval().requires_grad_(False)  # type: ignore[call-overload]
+        backbone = None if is_alone else Session(base.files[BACKBONE], Hardware(self.hardware.threads))
 
         def forward(rgb: Tensor) -> dict[str, Tensor]:
-            photos = _as_patches(rgb).cpu().contiguous().numpy()
-            features = torch.from_numpy(np.concatenate([backbone(photo=one[None])["features"] for one in photos]))
-            return head(features.to(device, memory_format=torch.channels_last), rgb)
+            inputs = (_features(backbone, rgb), rgb) if backbone else (rgb,)
+            return trained(*inputs) | {f"old_{name}": value for name, value in old(*inputs).items()}
 
-        schedule = Schedule(self.steps, _BATCH, base.parameters.network_tokens * DETAIL**2, DETAIL, True, weights)
-        fit(forward, [(head.to(device), 2e-4)], samples, schedule, device, self._checkpoint(sets, schedule, key))
-        return {HEAD: export_head(head.cpu(), outputs)}
+        pixels = base.parameters.working_pixels if is_alone else base.parameters.network_tokens * DETAIL**2
+        schedule = Schedule(self.steps, _BATCH, pixels, CELL if is_alone else DETAIL, weights)
+        checkpoint = self._checkpoint(sets, schedule, (base.version, teacher.version))
+        fit(
+            forward,
+            holding_loss,
+            [(trained, 5e-5 if is_alone else 2e-4)],
+            samples,
+            schedule,
+            device,
+            checkpoint,
+        )
+        if isinstance(trained, Head):
+            return {HEAD: export_head(trained.cpu(), outputs)}
+        return {NETWORK: export_mobilenet(trained.cpu(), outputs)}
 
-    def _taught(self, sets: Sequence[DataSet], teacher: Model, share: float) -> list[list[Sample]]:
+    def _taught(self, sets: Sequence[DataSet], teacher: Model) -> list[list[Sample]]:
         with shared_with_workers(teacher) as folder:
-            return self._samples(sets, partial(from_teacher, folder, share), teacher.version, share)
+            return self._samples(sets, partial(from_teacher, folder), teacher.version)
 
     def _samples(self, sets: Sequence[DataSet], make: Callable[[Example], Sample], *key: object) -> list[list[Sample]]:
         work = partial(_cached_sample, make, self.cache, key)
@@ -127,6 +133,12 @@ def _cached_sample(
     make: Callable[[Example], Sample], cache: Cache, key: tuple[object, ...], example: Example
 ) -> Sample:
     return Sample(**cache.arrays("samples", (example.fingerprint, *key), lambda: vars(make(example))))
+
+
+def _features(backbone: Session, rgb: Tensor) -> Tensor:
+    photos = _as_patches(rgb).cpu().contiguous().numpy()
+    features = torch.from_numpy(np.concatenate([backbone(photo=one[None])["features"] for one in photos]))
+    return features.to(rgb.device, memory_format=torch.channels_last)
 
 
 def _as_patches(rgb: Tensor) -> Tensor:

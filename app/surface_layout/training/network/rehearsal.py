@@ -6,20 +6,20 @@ from pathlib import Path
 import cv2
 import numpy as np
 import skimage.data
-from PIL import Image
 
 from surface_layout.core.arrays import Bytes
-from surface_layout.core.files import atomic_file
+from surface_layout.core.classes import Surface
 from surface_layout.core.photo import read_photo
 from surface_layout.core.resampling import resize
-from surface_layout.training.data.examples import DataSet, Example
+from surface_layout.training.network.outputs import KINDS
+from surface_layout.training.network.samples import Sample
 
-_SIZE, _COUNT = (320, 240), 120
+_SIZE, _COUNT = (320, 240), 300
 _OTHER_SCENES = ("astronaut.png", "brick.png", "chelsea.png", "coffee.png", "coins.png", "grass.png", "gravel.png")
 
 
-def mixtures(examples: Sequence[Example], folder: Path) -> DataSet:
-    """Crops and mixtures of the user's frames and of scikit-image's photos.
+def mixtures(samples: Sequence[Sample]) -> list[Sample]:
+    """Crops and mixtures of the user's frames and of scikit-image's photos, with no labels.
 
     The user's frames come turned over or from their upper half, where the old answers do not contradict the labels.
     """
@@ -27,19 +27,19 @@ def mixtures(examples: Sequence[Example], folder: Path) -> DataSet:
     others = [read_photo(Path(skimage.data.data_dir, name)).rgb for name in _OTHER_SCENES]
 
     def piece() -> Bytes:
-        rgb = read_photo(examples[int(rng.integers(len(examples)))].photo_path).rgb
+        rgb = samples[int(rng.integers(len(samples)))].rgb
         choices = (rgb[: len(rgb) // 2], rgb[::-1], np.rot90(rgb), others[rng.integers(len(others))])
         rgb = choices[rng.choice(4, p=[0.3, 0.2, 0.1, 0.4])]
         height, width = (max(2, int(side * rng.uniform(0.4, 1))) for side in rgb.shape[:2])
         top, left = rng.integers(len(rgb) - height + 1), rng.integers(rgb.shape[1] - width + 1)
         return resize(np.ascontiguousarray(rgb[top : top + height, left : left + width]), _SIZE)
 
-    paths = [folder / f"{number}.jpg" for number in range(_COUNT)]
-    for path in paths:
+    def mixture() -> Sample:
         picture = piece().copy()
         for _ in range(rng.integers(3)):
             corners = cv2.convexHull((rng.uniform(-0.2, 1.2, (4, 2)) * _SIZE).astype(np.int32))
             cv2.copyTo(piece(), cv2.fillConvexPoly(np.zeros(_SIZE[::-1], np.uint8), corners, (1,)), picture)
-        with atomic_file(path) as file:
-            Image.fromarray(picture).save(file, "JPEG", quality=92)
-    return DataSet("mixtures", tuple(Example(path, None) for path in paths))
+        return Sample(picture, *unknown)
+
+    unknown = np.zeros((6, 8, len(Surface)), np.uint8), np.zeros((6, 8, KINDS), np.uint8), np.full((2, 3), np.nan)
+    return [mixture() for _ in range(_COUNT)]

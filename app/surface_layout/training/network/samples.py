@@ -48,8 +48,8 @@ def from_labels(example: Example) -> Sample:
     return _sample(rgb, possible, kinds, horizon)
 
 
-def from_teacher(teacher: Path, share: float, example: Example) -> Sample:
-    """The teacher's whole pipeline looks at the photo once. Where there are labels, they overrule all but `share`."""
+def from_teacher(teacher: Path, example: Example) -> Sample:
+    """The teacher's whole pipeline looks at the photo once. Where there are labels, they overrule it."""
     photo, labels = example.load()
     layout = Request(predictor_in_worker(teacher), photo).layout(Options())
     size = size_within(photo.size, _SURFACES_SIDE)
@@ -57,22 +57,21 @@ def from_teacher(teacher: Path, share: float, example: Example) -> Sample:
     def stacked(planes: Iterable[Floats]) -> Floats:
         return np.dstack([cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in planes])
 
-    surfaces = _corrected(stacked(layout.surfaces), codes.ALLOWS[resize_labels(labels, size)], share)
+    surfaces = _corrected(stacked(layout.surfaces), codes.ALLOWS[resize_labels(labels, size)])
     kinds, count = _possible_kinds(example, labels, size), len(TERRAINS)
     if layout.terrains is not None:
-        kinds[..., :count] = (
-            _corrected(stacked(layout.terrains), kinds[..., :count], share) * surfaces[..., [Surface.GROUND]]
-        )
+        kinds[..., :count] = _corrected(stacked(layout.terrains), kinds[..., :count]) * surfaces[..., [Surface.GROUND]]
     if layout.furniture is not None:
         either = stacked([layout.furniture, 1 - layout.furniture])
-        kinds[..., count:] = _corrected(either, kinds[..., count:], share) * surfaces[..., [Surface.OTHER_SUPPORT]]
+        kinds[..., count:] = _corrected(either, kinds[..., count:]) * surfaces[..., [Surface.OTHER_SUPPORT]]
     rgb = resize(photo.rgb, size_within(size_of(photo.rgb), _PHOTO_SIDE))
     return _sample(rgb, surfaces, kinds, _true_horizon(example, photo.size) or layout.horizon)
 
 
-def _corrected(teacher: Floats, possible: Floats, share: float) -> Floats:
+def _corrected(teacher: Floats, possible: Floats) -> Floats:
+    """Labels have errors too, at edges above all, so the teacher keeps a share."""
     within = (teacher + 1e-3) * (possible + 1e-6)
-    return (1 - share) * within / within.sum(axis=2, keepdims=True) + share * teacher
+    return 0.85 * within / within.sum(axis=2, keepdims=True) + 0.15 * teacher
 
 
 def taught_outputs(sets: Iterable[Iterable[Sample]]) -> set[str]:

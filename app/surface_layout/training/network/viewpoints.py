@@ -16,17 +16,18 @@ class Viewpoint:
     mirrored: bool
 
 
-def random_viewpoint(ground: Bools, horizon: Floats, size: Size, rng: np.random.Generator) -> Viewpoint:
-    """`ground` covers the photo, and `horizon` is two points in it. The result has `size`."""
+def random_viewpoint(ground: Bools, horizon: Floats, size: Size, rng: np.random.Generator, plain: bool) -> Viewpoint:
+    """`ground` covers the photo, and `horizon` is two points in it. The result has `size`. A plain one only crops."""
     side, mirrored = max(size), bool(rng.random() < 0.5)
     x, y = np.meshgrid(*((np.arange(count, dtype=np.float32) + (1 - count) / 2) / side for count in size))
-    if rng.random() < 0.25:  # the barrel distortion of a wide lens; the corners stay where they are
+    if not plain and rng.random() < 0.25:  # the barrel distortion of a wide lens; the corners stay where they are
         bend, radius = rng.uniform(0.2, 1.2), x * x + y * y
         stretch = (1 + bend * radius) / (1 + bend * radius.max())
         x, y = x * stretch, y * stretch
 
     extent = np.array(ground.shape[::-1]) / max(ground.shape)
-    kind = rng.choice(["whole", "part", "bottom", "close", "low"], p=[0.5, 0.13, 0.13, 0.06, 0.18])
+    kinds, chances = ["whole", "part", "bottom", "close", "low"], [0.5, 0.13, 0.13, 0.06, 0.18]
+    kind = "whole" if plain else rng.choice(kinds, p=chances)
     floor_top = _top_of_floor(ground, rng) if kind == "low" else None
     zoom = {"whole": (0.8, 1.05), "part": (0.5, 0.8), "bottom": (0.4, 0.75), "close": (0.15, 0.4), "low": (0.55, 1.0)}
     scale = np.array([1.0, np.exp(rng.normal(0, 0.08))])
@@ -40,7 +41,7 @@ def random_viewpoint(ground: Bools, horizon: Floats, size: Size, rng: np.random.
     elif kind in ("bottom", "low"):
         shift[1] = slack[1]
 
-    roll, keystone = (rng.normal(0, 0.07), rng.normal(0, 0.15)) if rng.random() < 0.5 else (0.0, 0.0)
+    roll, keystone = (rng.normal(0, 0.07), rng.normal(0, 0.15)) if not plain and rng.random() < 0.5 else (0.0, 0.0)
     cos, sin = np.cos(roll), np.sin(roll)
     crop = np.array([[scale[0], 0, shift[0]], [0, scale[1], shift[1]], [0, 0, 1]])
     homography = crop @ np.array([[cos, -sin, 0], [sin, cos, 0], [0, keystone, 1]]) @ np.diag([1 - 2 * mirrored, 1, 1])
