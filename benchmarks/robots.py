@@ -77,14 +77,29 @@ def standing_still() -> None:
             boxed[int(0.55 * height) : int(0.85 * height), int(0.4 * width) : int(0.6 * width)] = _carton(width, height)
             result = navigate(boxed)
             ahead = np.abs(result.angles) < 0.15
-            shown.append(((result.ray_status == "obstacle") & (result.ranges < 0.6))[ahead].mean() > 0.9)
+            stops = _reach(result)[ahead] < 0.6
+            shown.append([stops.mean() > 0.9, (stops & (result.ray_status == "obstacle")[ahead]).mean() > 0.9])
         shares = [
             np.mean([one[:first].mean() for one in jumps[steady]])
             for steady, first in ((False, 9), (True, 9), (True, 99))
         ]
-        rows.append([model, *(f"{100 * share:.2f}" for share in shares), f"{sum(shown)} of {len(shown)}"])
+        rows.append(
+            [
+                model,
+                *(f"{100 * share:.2f}" for share in shares),
+                *(f"{count} of {len(shown)}" for count in np.sum(shown, axis=0)),
+            ]
+        )
     print_table(
-        ["rays that jump, %", "alone", "steadied, first 10 frames", "steadied, 30 frames", "box shown at once"], rows
+        [
+            "rays that jump, %",
+            "alone",
+            "steadied, first 10 frames",
+            "steadied, 30 frames",
+            "rays stop at the box at once",
+            "and mark it",
+        ],
+        rows,
     )
 
 

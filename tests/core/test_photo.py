@@ -125,8 +125,9 @@ def test_every_public_format_file(data, paper):
 
 
 def test_turned_photos_and_deep_twins_agree(data, default):
-    first, *others = (default.label(path).maps().full for path in sorted(data.glob("formats/exif*/*.jpg")))
-    assert len(others) == 7 and min((other == first).mean() for other in others) >= 0.96
+    # Each has another number drawn on it, so they are not quite the same photo.
+    first, *others = (read_photo(path).rgb.astype(int) for path in sorted(data.glob("formats/exif*/*.jpg")))
+    assert len(others) == 7 and max(np.abs(other - first).mean() for other in others) < 4
     deep, twin = (
         default.label(data / "formats/pillow" / name).maps().full
         for name in ("tiff_16bit_RGB.tiff", "tiff_16bit_RGB_target.png")

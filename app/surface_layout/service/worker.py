@@ -75,7 +75,9 @@ class Worker:
             return RuntimeError(traceback.format_exc())
 
     def _answer(self, job: Job) -> JobResult:
-        history = pickle.loads(job.history) if job.history else None if job.history is None else History()
+        history = None
+        if job.history is not None:
+            history = pickle.loads(job.history) if job.history else History()
         predictor = self._predictors[job.options.model]
         request = Request(predictor, job.photo, job.attachments, self._settings.max_megapixels, history)
         body = respond(request, job.options, **job.extra)

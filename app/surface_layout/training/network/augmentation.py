@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from surface_layout.core.arrays import Bytes, Floats
-from surface_layout.core.classes import Surface
+from surface_layout.core.classes import PLANAR, Surface
 from surface_layout.core.resampling import Size, size_of
 from surface_layout.training.network import clutter, lighting
 from surface_layout.training.network.samples import Sample
@@ -51,10 +51,18 @@ def random_view(draw: Callable[[], Sample], size: Size, rng: np.random.Generator
     ground = _ground(surfaces)
     places = np.flatnonzero(ground > 0.9)
     if len(places) > 0.04 * ground.size:
-        for _ in range(rng.choice(4, p=[0.66, 0.17, 0.1, 0.07])):
+        if rng.random() < 0.25:  # walls or things lose their texture, and only their outline tells what they are
+            share = surfaces[..., list(PLANAR if rng.random() < 0.5 else [Surface.SOLID])].sum(axis=2) / np.float32(255)
+            opacity = (4 * share - 1.5).clip(0, 1) * (surfaces[..., Surface.GROUND] < 128)
+            rgb = lighting.mix(rgb, clutter.plain_paint(size, rng), cv2.resize(opacity.astype(np.float32), size))
+        has_panel = rng.random() < 0.3
+        for number in range(has_panel + rng.choice(4, p=[0.66, 0.17, 0.1, 0.07])):
             spot = 2.0 * np.array(divmod(rng.choice(places), half[0])[::-1])
-            is_cable = rng.random() < 0.2
-            layer = clutter.cable(spot, size, rng) if is_cable else clutter.pasted_object(draw(), spot, size, rng)
+            is_cable = number >= has_panel and rng.random() < 0.2
+            if number < has_panel:
+                layer: clutter.Layer | None = clutter.panel(spot, size, rng)
+            else:
+                layer = clutter.cable(spot, size, rng) if is_cable else clutter.pasted_object(draw(), spot, size, rng)
             if layer:
                 colours, opacity = layer
                 if is_cable:

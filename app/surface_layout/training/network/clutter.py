@@ -42,3 +42,20 @@ def cable(through: Floats, size: Size, rng: np.random.Generator) -> Layer:
     colour = [np.full(3, rng.uniform(5, 60)), np.full(3, rng.uniform(190, 250)), rng.uniform(10, 240, 3)]
     plain = np.array(colour[rng.choice(3, p=[0.55, 0.25, 0.2])], np.uint8)
     return np.asarray(cv2.resize(plain[None, None], size_of(opacity), interpolation=cv2.INTER_NEAREST)), opacity
+
+
+def panel(foot: Floats, size: Size, rng: np.random.Generator) -> Layer:
+    """Something large and featureless that stands at `foot`: a carton, a dark coat. It must not pass for floor."""
+    width, height = size[0] * np.exp(rng.uniform(-2.1, -0.3)), size[1] * rng.uniform(0.25, 1.0)
+    corners = np.array([(-0.5, 0), (0.5, 0), (0.5, -0.5), (0.5, -1), (-0.5, -1), (-0.5, -0.5)])
+    corners += rng.normal(0, rng.choice([0.01, 0.15]), corners.shape)
+    opacity = np.zeros(size[::-1], np.uint8)
+    cv2.fillPoly(opacity, [(foot + corners * (width, height)).astype(np.int32)], (255,), cv2.LINE_AA)
+    return plain_paint(size, rng), opacity
+
+
+def plain_paint(size: Size, rng: np.random.Generator) -> Bytes:
+    """One colour, often black, lit a little unevenly."""
+    colour = np.full(3, rng.uniform(3, 35)) if rng.random() < 0.4 else rng.uniform(40, 220) + rng.normal(0, 35, 3)
+    patches = colour * (1 + rng.normal(0, rng.uniform(0, 0.1), (3, 3, 1)))
+    return np.asarray(cv2.resize(patches.clip(0, 255).astype(np.uint8), size))

@@ -9,7 +9,7 @@ from surface_layout.core.terrain import TERRAINS
 
 # Mistakes between these groups count twice: they decide where a robot may drive.
 _GROUPS = ((Surface.GROUND,), (Surface.OTHER_SUPPORT,), VERTICAL, (Surface.SKY,))
-_SURE = 0.95
+_SLACK = 0.005
 _IN_GROUP = torch.tensor([[surface in group for surface in Surface] for group in _GROUPS]).float()
 
 
@@ -50,10 +50,11 @@ def holding_loss(outputs: dict[str, Tensor], targets: dict[str, Tensor]) -> Tens
 
 
 def _least_change(likely: Tensor, possible: Tensor) -> Tensor:
-    """Moves just so much probability that the possible classes have _SURE of it. Where none is, all are."""
-    within = (likely + 1e-4) * (possible >= 0.3 * possible.amax(dim=1, keepdim=True))
-    mass = within.sum(dim=1, keepdim=True)
-    return torch.lerp(likely, within / mass, (_SURE - mass).clamp(min=0) / (1 - mass).clamp(min=1e-3))
+    """Takes from each class what it has beyond its label, or its teacher's answer, and gives that to the others."""
+    most = torch.where(possible.amax(dim=1, keepdim=True) > 0, possible + _SLACK, 1)
+    kept = torch.minimum(likely, most)
+    room = (most - _SLACK - kept).clamp(min=1e-4) * (likely + 0.01)
+    return kept + (1 - kept.sum(dim=1, keepdim=True)) * room / room.sum(dim=1, keepdim=True)
 
 
 def group_loss(likely: Tensor, surfaces: Tensor, *, from_teacher: bool = False) -> Tensor:

@@ -103,15 +103,8 @@ class NetworkTrainer:
         pixels = base.parameters.working_pixels if is_alone else base.parameters.network_tokens * DETAIL**2
         schedule = Schedule(self.steps, _BATCH, pixels, CELL if is_alone else DETAIL, weights)
         checkpoint = self._checkpoint(sets, schedule, (base.version, teacher.version))
-        fit(
-            forward,
-            holding_loss,
-            [(trained, 5e-5 if is_alone else 2e-4)],
-            samples,
-            schedule,
-            device,
-            checkpoint,
-        )
+        rates = [(trained, 5e-5 if is_alone else 2e-4)]
+        fit(forward, holding_loss, rates, samples, schedule, device, checkpoint)
         if isinstance(trained, Head):
             return {HEAD: export_head(trained.cpu(), outputs)}
         return {NETWORK: export_mobilenet(trained.cpu(), outputs)}
