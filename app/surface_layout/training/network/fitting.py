@@ -17,7 +17,6 @@ from surface_layout.training.network.augmentation import View, random_view
 from surface_layout.training.network.samples import Sample
 
 _SHAPES, _SHAPE_CHANCES = ((4, 3), (1, 1), (3, 4), (16, 9), (3, 1)), (0.55, 0.17, 0.08, 0.14, 0.06)
-_FULL_SIZE_FROM = 0.8  # until this share of the steps, views have 0.6 of the pixels, for speed
 _SAVE_EVERY_S = 90
 
 
@@ -28,6 +27,7 @@ class Schedule:
     pixels: int  # of a view at full size
     cell: int  # a view's sides are multiples of this
     weights: tuple[float, ...] = ()  # how often each set is drawn, if not by its size
+    early: float = 0.8  # for this share of the steps, views have 0.6 of the pixels, for speed
 
 
 def fit(
@@ -89,7 +89,7 @@ def _draw_views(sets: Sequence[Sequence[Sample]], schedule: Schedule, step: int)
         samples = sets[rng.choice(len(sets), p=chances / chances.sum())]
         return samples[int(rng.integers(len(samples)))]
 
-    is_late = step >= _FULL_SIZE_FROM * schedule.steps
+    is_late = step >= schedule.early * schedule.steps
     pixels = schedule.pixels * (1 if is_late else 0.6)
     columns, rows = size_with_area(_SHAPES[rng.choice(len(_SHAPES), p=_SHAPE_CHANCES)], pixels / schedule.cell**2, 4)
     size = columns * schedule.cell, rows * schedule.cell

@@ -9,7 +9,7 @@ from surface_layout.core.terrain import TERRAINS
 
 # Mistakes between these groups count twice: they decide where a robot may drive.
 _GROUPS = ((Surface.GROUND,), (Surface.OTHER_SUPPORT,), VERTICAL, (Surface.SKY,))
-_SLACK = 0.005
+_SLACK = 0.03
 _IN_GROUP = torch.tensor([[surface in group for surface in Surface] for group in _GROUPS]).float()
 
 
