@@ -54,7 +54,7 @@ def evaluate(
     options = checked(Options, {"method": method} if method else {})
     opened, reports = open_model(model, index), {}
     sets = [open_data_set(path, classes) for path in data]
-    audit(sets, cache, None, trust_labels=trust_labels)
+    audit(sets, cache, trust_labels=trust_labels)
     for path, data_set in zip(data, sets, strict=True):
         name = str(path) if data_set.name in reports else data_set.name
         reports[name] = scoring.evaluate(opened, data_set, jobs, options=options).report()

@@ -82,9 +82,7 @@ def train(out: Path, recipe: str, base: str | None, classes: Path | None, cache:
     if not sets and not (recipe == "fine-tuning" and given["unlabelled"]):
         raise click.UsageError("Name at least one set of labelled photos; or with --from, --unlabelled frames.")
     if sets:
-        check_teaches_both(
-            audit(sets, cache, base if recipe == "fine-tuning" else None, trust_labels=given["trust_labels"])
-        )
+        check_teaches_both(audit(sets, cache, trust_labels=given["trust_labels"]))
     kept, networks = Cache(cache), None
     if recipe in _STEPS:
         from surface_layout.training.network.recipes import NetworkTrainer  # only this needs torch

@@ -92,7 +92,7 @@ def _radial_table(fisheye: bool, distortion: tuple[float, ...]) -> Floats:
         inner[:] = np.where(np.abs(inner - middle) > 1e-3, middle, inner)
     # Past its turning point a polynomial folds ground from outside the view back into it.
     radius = np.maximum.accumulate(plain * factor)
-    has_turned = np.append(~(plain * factor > 0.97 * radius), True)
+    has_turned = np.append(~(plain * factor > 0.9 * radius), True)
     return (radius / half_tangents)[: max(2, radius[: max(1, has_turned.argmax())].argmax() + 1)]
 
 

@@ -123,7 +123,8 @@ class _Stream:
             self._files = {name: content for name, content in self._files.items() if content}
             self._settings = {name: value for name, value in (self._settings | message).items() if value is not None}
         options = checked(self.kind, self._settings)
-        self.service.pool.check_model(options.model)
+        if isinstance(message, bytes) or "model" in self._settings:  # a later message may yet name one
+            self.service.pool.check_model(options.model)
         if isinstance(message, bytes):
             if self._newest:
                 self._dropped += 1
