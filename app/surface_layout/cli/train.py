@@ -22,7 +22,7 @@ _GOES_WITH = {
     "--unlabelled": ("fast", "fine-tuning", "similar-scenes"),
     "--facing-only": ("paper", "default", "similar-scenes"),
     "--teacher": ("fast", "fine-tuning"),
-    "--warm-start": ("default",),
+    "--warm-start": ("default", "fast"),
 }
 
 
@@ -37,7 +37,7 @@ _GOES_WITH = {
 )
 @click.option("--from", "base", metavar="MODEL", help="Fine-tune its network; or, for similar-scenes, build on it.")
 @click.option("--teacher", metavar="MODEL", help=f"The model that labels --unlabelled.  [default: {DEFAULT_MODEL}]")
-@click.option("--warm-start", metavar="MODEL", help="For default: start from this model's network, not from DINOv2.")
+@click.option("--warm-start", metavar="MODEL", help="Start from this model's network, not from the pretrained one.")
 @option("--steps", type=click.IntRange(1), help=f"Steps of network training.  [default: {_STEPS}]")
 @click.option("--indoor", type=EXISTING, multiple=True, help="One more set, whose ground is all indoor floor.")
 @click.option("--furnished", type=EXISTING, multiple=True, help="Likewise, and its not_navigable is furniture tops.")
@@ -90,13 +90,14 @@ def train(out: Path, recipe: str, base: str | None, classes: Path | None, cache:
         hardware = Hardware(given["network_threads"] or jobs, given["device"])
         networks = NetworkTrainer(given["steps"] or _STEPS[recipe], kept, jobs, hardware)
 
+    warm_start = open_model(given["warm_start"]) if given["warm_start"] else None
     if networks and recipe != "default":
         teacher = open_model(given["teacher"] or DEFAULT_MODEL)
         more = [open_photos(path, cache) for path in given["unlabelled"]]
         if base:
             model = fine_tune(open_model(base), sets, teacher, more, networks, click.echo)
         else:
-            model = training.distil(teacher, sets, more, networks)
+            model = training.distil(teacher, sets, more, networks, warm_start)
     else:
         uses_scenes = recipe == "similar-scenes"
         model = training.train(
@@ -107,7 +108,7 @@ def train(out: Path, recipe: str, base: str | None, classes: Path | None, cache:
             facing_only=[open_data_set(path, classes).labelled() for path in given["facing_only"]],
             base=with_scenes(base or "paper", sets, given["unlabelled"], kept, jobs) if uses_scenes else None,
             networks=networks,
-            warm_start=open_model(given["warm_start"]) if given["warm_start"] else None,
+            warm_start=warm_start,
         )
     save_model(model, out, overwrite=given["overwrite"])
     click.echo(f"Saved {out}. Serve it with: surface-layout serve --models {out}")

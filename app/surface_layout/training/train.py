@@ -8,6 +8,7 @@ from surface_layout.core.classes import QUESTIONS
 from surface_layout.errors import DataSetError, OptionError
 from surface_layout.models.manifest import Manifest
 from surface_layout.models.model import Model
+from surface_layout.models.network.predictor import NETWORK
 from surface_layout.models.segments.model import (
     BACKBONE,
     HOMOGENEITY,
@@ -126,11 +127,20 @@ def same_label_files(learner: Learner, model: SegmentsModel, recipe: Recipe) -> 
     }
 
 
-def distil(teacher: Model, sets: Sequence[DataSet], unlabelled: Sequence[DataSet], networks: "NetworkTrainer") -> Model:
+def distil(
+    teacher: Model,
+    sets: Sequence[DataSet],
+    unlabelled: Sequence[DataSet],
+    networks: "NetworkTrainer",
+    warm_start: Model | None = None,
+) -> Model:
     """A network alone that learns the teacher's answers, on labelled and unlabelled photos."""
+    if warm_start and NETWORK not in warm_start.files:
+        raise OptionError(f"--warm-start: {warm_start.name} is not a model of the recipe `fast`.")
     kept, held_out = split(sets)
-    data = teacher.manifest.training_data | {data.name: len(data.examples) for data in [*sets, *unlabelled]}
-    files = networks.distilled(teacher, [*kept, *unlabelled], held_out, FAST.working_pixels)
+    data = (warm_start.manifest.training_data if warm_start else {}) | teacher.manifest.training_data
+    data |= {one.name: len(one.examples) for one in [*sets, *unlabelled]}
+    files = networks.distilled(teacher, [*kept, *unlabelled], held_out, FAST.working_pixels, warm_start)
     return Model("untitled", Manifest(predictor="network", parameters=FAST, training_data=data), files)
 
 

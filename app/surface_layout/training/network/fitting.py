@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -13,7 +12,8 @@ from tqdm import tqdm
 
 from surface_layout.core.files import atomic_file
 from surface_layout.core.resampling import size_with_area
-from surface_layout.training.network.augmentation import View, random_view
+from surface_layout.training.network.augmentation import random_view
+from surface_layout.training.network.optimisers import Optimiser, Rates
 from surface_layout.training.network.samples import Sample
 
 _SHAPES, _SHAPE_CHANCES = ((4, 3), (1, 1), (3, 4), (16, 9), (3, 1)), (0.55, 0.17, 0.08, 0.14, 0.06)
@@ -28,12 +28,13 @@ class Schedule:
     cell: int  # a view's sides are multiples of this
     weights: tuple[float, ...] = ()  # how often each set is drawn, if not by its size
     early: float = 0.8  # for this share of the steps, views have 0.6 of the pixels, for speed
+    muon: bool = False
 
 
 def fit(
     network: Callable[[Tensor], dict[str, Tensor]],
     loss_of: Callable[[dict[str, Tensor], dict[str, Tensor]], Tensor],
-    rates: Sequence[tuple[nn.Module, float]],
+    rates: Rates,
     sets: Sequence[Sequence[Sample]],
     schedule: Schedule,
     device: torch.device,
@@ -41,35 +42,33 @@ def fit(
 ) -> None:
     """Train the modules in `rates`, each at its learning rate, going on from `checkpoint` if it exists."""
     trained = nn.ModuleList(module for module, _ in rates).train().requires_grad_(True)
-    groups: list[dict[str, Any]] = [{"params": list(module.parameters()), "lr": rate} for module, rate in rates]
-    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0.02, fused=True)
+    optimiser = Optimiser(rates, muon=schedule.muon)
     first, steps = 0, schedule.steps
     if checkpoint.exists():
         saved = torch.load(checkpoint, device, weights_only=True)
         trained.load_state_dict(saved["modules"])
-        optimiser.load_state_dict(saved["optimiser"])
+        for part, state in zip(optimiser.parts, saved["optimiser"], strict=True):
+            part.load_state_dict(state)
         first = saved["step"]
 
     saved_at, mean_loss = time.monotonic(), 0.0
     progress = tqdm(range(first, steps), "network", steps, initial=first, mininterval=2)
     for step in progress:
-        batch = _stack(_draw_views(sets, schedule, step), device)
+        batch = draw_batch(sets, schedule, step, device)
         with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
             outputs = network(batch["rgb"].float())
         loss = loss_of(outputs, batch)
-        optimiser.zero_grad()
+        trained.zero_grad()
         torch.autograd.backward(loss)
         nn.utils.clip_grad_norm_(trained.parameters(), 2.0, foreach=True)
-        for group, (_, rate) in zip(optimiser.param_groups, rates, strict=True):
-            group["lr"] = rate * min((step + 1) / (min(0.04 * steps, 200) + 1), 1 - step / steps)
-        optimiser.step()
+        optimiser.step(min((step + 1) / (min(0.04 * steps, 200) + 1), 1 - step / steps))
 
         mean_loss += (loss.item() - mean_loss) / min(step - first + 1, 200)
         progress.set_postfix(loss=f"{mean_loss:.3f}", refresh=False)
         if time.monotonic() - saved_at > _SAVE_EVERY_S or step == steps - 1:
             with atomic_file(checkpoint) as file:
-                state = {"modules": trained.state_dict(), "optimiser": optimiser.state_dict(), "step": step + 1}
-                torch.save(state, file)
+                states = [part.state_dict() for part in optimiser.parts]
+                torch.save({"modules": trained.state_dict(), "optimiser": states, "step": step + 1}, file)
             saved_at = time.monotonic()
 
 
@@ -80,7 +79,10 @@ def _has_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
-def _draw_views(sets: Sequence[Sequence[Sample]], schedule: Schedule, step: int) -> list[View]:
+def draw_batch(
+    sets: Sequence[Sequence[Sample]], schedule: Schedule, step: int, device: torch.device
+) -> dict[str, Tensor]:
+    """The fields of a View, stacked, with the channels first."""
     rng = np.random.default_rng(step)
     # A small set is drawn more often than its size says, so that a large one does not drown it.
     chances = np.array(schedule.weights) if schedule.weights else np.sqrt([len(samples) for samples in sets])
@@ -93,15 +95,13 @@ def _draw_views(sets: Sequence[Sequence[Sample]], schedule: Schedule, step: int)
     pixels = schedule.pixels * (1 if is_late else 0.6)
     columns, rows = size_with_area(_SHAPES[rng.choice(len(_SHAPES), p=_SHAPE_CHANCES)], pixels / schedule.cell**2, 4)
     size = columns * schedule.cell, rows * schedule.cell
-    # Late in training, every other view is as a camera would give it, so that the network ends up suited to those.
-    return [random_view(draw, size, rng, plain=is_late and number % 2 == 0) for number in range(schedule.batch)]
-
-
-def _stack(views: Sequence[View], device: torch.device) -> dict[str, Tensor]:
+    # Some views are as a camera would give them, and more of them late, so that the network ends up suited to those.
+    views = [
+        random_view(draw, size, rng, plain=number % (2 if is_late else 4) == 0) for number in range(schedule.batch)
+    ]
     batch = {
         name: torch.from_numpy(np.stack([vars(view)[name] for view in views])).to(device) for name in vars(views[0])
     }
-    batch["rgb"] = batch["rgb"].permute(0, 3, 1, 2)  # stays channels-last in memory, which convolutions prefer
-    for name in ("surfaces", "kinds"):
-        batch[name] = batch[name].permute(0, 3, 1, 2).contiguous()
+    for name in ("rgb", "surfaces", "kinds"):
+        batch[name] = batch[name].permute(0, 3, 1, 2)  # stays channels-last in memory, which convolutions prefer
     return batch

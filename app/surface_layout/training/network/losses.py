@@ -16,10 +16,12 @@ _IN_GROUP = torch.tensor([[surface in group for surface in Surface] for group in
 def total_loss(outputs: dict[str, Tensor], targets: dict[str, Tensor], *, from_teacher: bool = False) -> Tensor:
     """`targets` has the fields of a View, with the channels first."""
     surprise = _cross_entropy if from_teacher else _partial_label_loss
-    surfaces, kinds = (targets[name].float() / 255 for name in ("surfaces", "kinds"))
+    # Neighbouring pixels say much the same, so every third one across and down will do. An odd stride meets each
+    # place in the cells that the network unfolds.
     likely, terrain, furniture = (
-        outputs[name].float().contiguous().softmax(dim=1) for name in ("scores", "terrain", "furniture")
+        outputs[name][..., ::3, ::3].float().contiguous().softmax(dim=1) for name in ("scores", "terrain", "furniture")
     )
+    surfaces, kinds = (targets[name][..., ::3, ::3].contiguous() / 255 for name in ("surfaces", "kinds"))
     return (
         surprise(likely, surfaces)
         + group_loss(likely, surfaces, from_teacher=from_teacher)

@@ -19,6 +19,7 @@ PRETRAINED = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
 _SIXTEENTH = [(96, 5, 5, 3), *[(96, 0, 3, 2)] * 4, (96, 3, 0, 4)]
 _THIRTY_SECOND = [(128, 3, 3, 6), (128, 5, 5, 4), (128, 0, 5, 4), (128, 0, 5, 3), *[(128, 0, 3, 4)] * 2]
 _WIDTH, _HEADS, _DEPTH = 192, 6, 3
+_USUAL_WEIGHT = 0.06  # root mean square, in the pretrained network
 
 
 class Layer(nn.Module):
@@ -122,9 +123,7 @@ class MobileNet(nn.Module):
 
     def folded(self) -> "MobileNet":
         """With each batch normalisation folded into its convolution: the form that is stored, and fine-tuned."""
-        for layer in list(self.eval().modules()):
-            if isinstance(layer, Layer) and isinstance(layer.bn, nn.BatchNorm2d):
-                layer.conv, layer.bn = fuse_conv_bn_eval(layer.conv, layer.bn), nn.Identity()
+        fold(self)
         return self
 
     def sharpen(self, factor: float) -> None:
@@ -132,6 +131,44 @@ class MobileNet(nn.Module):
         with torch.no_grad():
             for parameter in (*self.decoder.coarse.parameters(), *self.decoder.fine.parameters()):
                 parameter.mul_(factor)
+
+
+def _layers(module: nn.Module) -> list[Layer]:
+    return [layer for layer in module.modules() if isinstance(layer, Layer)]
+
+
+def fold(module: nn.Module) -> None:
+    for layer in _layers(module.eval()):
+        if isinstance(layer.bn, nn.BatchNorm2d):
+            layer.conv, layer.bn = fuse_conv_bn_eval(layer.conv, layer.bn), nn.Identity()
+
+
+@torch.no_grad()
+def unfold(network: MobileNet, parts: Sequence[nn.Module], photos: Tensor) -> None:
+    """Give the parts' batch normalisations back, with the statistics of `photos`. No answer changes.
+
+    A folded network can be fine-tuned, but it diverges at the rates of a long run.
+    """
+    statistics: dict[nn.Module, tuple[Tensor, Tensor]] = {}
+
+    def note(conv: nn.Module, _: object, maps: Tensor) -> None:
+        statistics[conv] = torch.var_mean(maps, dim=(0, 2, 3))
+
+    layers = _layers(nn.ModuleList(parts))
+    hooks = [layer.conv.register_forward_hook(note) for layer in layers]
+    network.eval()(photos)
+    for layer, hook in zip(layers, hooks, strict=True):
+        hook.remove()
+        conv, (variance, mean) = layer.conv, statistics[layer.conv]
+        assert conv.bias is not None
+        # Filters of one size learn at one pace.
+        gain = _USUAL_WEIGHT / conv.weight.square().mean(dim=(1, 2, 3)).sqrt().clamp(min=1e-8)
+        layer.bn = bn = nn.BatchNorm2d(conv.out_channels, device=photos.device).eval()
+        bn.running_mean, bn.running_var = gain * (mean - conv.bias), gain**2 * variance
+        bn.weight.copy_((bn.running_var + bn.eps).sqrt() / gain)
+        bn.bias.copy_(mean)
+        conv.weight.mul_(gain.view(-1, 1, 1, 1))
+        conv.bias = None
 
 
 def pretrained_mobilenet() -> MobileNet:

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -26,16 +26,16 @@ from surface_layout.training.jobs import Cache, shared_with_workers
 from surface_layout.training.network.backbone import DEPTH, Backbone, pretrained_backbone
 from surface_layout.training.network.devices import start_torch
 from surface_layout.training.network.export import export_backbone, export_head, export_mobilenet, import_weights
-from surface_layout.training.network.fitting import Schedule, fit
+from surface_layout.training.network.fitting import Schedule, draw_batch, fit
 from surface_layout.training.network.head import Head
 from surface_layout.training.network.losses import group_loss, holding_loss, total_loss
-from surface_layout.training.network.mobilenet import MobileNet, pretrained_mobilenet
+from surface_layout.training.network.mobilenet import MobileNet, fold, pretrained_mobilenet, unfold
 from surface_layout.training.network.rehearsal import mixtures
 from surface_layout.training.network.samples import Sample, from_labels, from_teacher, taught_outputs
 
 # The early blocks stay as pretrained: that halves the cost, and keeps what generalises to unseen scenes.
 FROZEN_BLOCKS = 6
-_BATCH, _DISTILLING_BATCH = 8, 16
+_BATCH, _DISTILLING_BATCH = 8, 24
 
 
 @dataclass(frozen=True)
@@ -64,17 +64,27 @@ class NetworkTrainer:
         return {BACKBONE: export_backbone(backbone.cpu()), HEAD: export_head(head.cpu(), taught_outputs(samples))}
 
     def distilled(
-        self, teacher: Model, sets: Sequence[DataSet], held_out: Sequence[DataSet], pixels: int
+        self,
+        teacher: Model,
+        sets: Sequence[DataSet],
+        held_out: Sequence[DataSet],
+        pixels: int,
+        warm_start: Model | None,
     ) -> dict[str, bytes]:
         """A network alone. `sets` need no labels; the held-out ones, which do, set its confidence."""
         device = start_torch(self.hardware)
-        network = pretrained_mobilenet().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         samples = self._taught(sets, teacher)
-        schedule = Schedule(self.steps, _DISTILLING_BATCH, pixels, CELL)
-        network.encoder.stem.requires_grad_(False)  # its edge filters need no change, and cost a tenth of each step
-        network.encoder.stem.eval()
-        rates = [(network.encoder.blocks, 6e-4), (network.decoder, 1.5e-3)]
-        checkpoint = self._checkpoint(sets, schedule, teacher.version)
+        schedule = Schedule(self.steps, _DISTILLING_BATCH, pixels, CELL, muon=True)
+        network = MobileNet().folded() if warm_start else pretrained_mobilenet()
+        network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        # The first layers' edge filters need no change, and would cost a fifth of each step.
+        fold(nn.ModuleList([network.encoder.stem, network.encoder.blocks[0]]))
+        rates = [(network.requires_grad_(False).encoder.blocks[1:], 9e-4), (network.decoder, 1.2e-3)]
+        if warm_start:
+            import_weights(network, warm_start.files[NETWORK])
+            photos = draw_batch(samples, replace(schedule, batch=64), 0, device)["rgb"].float()
+            unfold(network, [module for module, _ in rates], photos)
+        checkpoint = self._checkpoint(sets, schedule, (teacher.version, warm_start and warm_start.version))
         fit(network, partial(total_loss, from_teacher=True), rates, samples, schedule, device, checkpoint)
         _calibrate(network.cpu().eval(), [example for data in held_out for example in data.examples], pixels)
         return {NETWORK: export_mobilenet(network, taught_outputs(samples))}
