@@ -80,7 +80,9 @@ def scored(model: str, data: str) -> Tallies:
     if model != "network alone":
         return evaluate(open_model(model), val(data), JOBS)
     whole = open_model("default")
-    manifest = whole.manifest.model_copy(update={"blend": dict.fromkeys(QUESTIONS, Blend(segments=0, network=1))})
+    parameters = whole.parameters.model_copy(update={"measured_turns": False})
+    blend = dict.fromkeys(QUESTIONS, Blend(segments=0, network=1))
+    manifest = whole.manifest.model_copy(update={"parameters": parameters, "blend": blend})
     return evaluate(replace(whole, manifest=manifest), val(data), JOBS)
 
 

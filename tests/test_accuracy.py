@@ -15,7 +15,8 @@ from surface_layout.training.evaluation.scoring import evaluate
     [
         ("paper", "stanford", {"main": 89, "subclass": 72}),
         ("paper", "york", {"facing": 65, "horizon_auc": 88}),
-        ("similar-scenes", "stanford", {"main": 89, "subclass": 72}),
+        ("similar-scenes", "stanford", {"main": 89, "subclass": 76}),
+        ("similar-scenes", "camvid", {"subclass": 85}),
         ("default", "stanford", {"main": 95, "subclass": 89, "safe_precision": 97.5, "safe_recall": 88}),
         ("default", "camvid", {"terrain": 93}),
         ("fast", "stanford", {"main": 93, "safe_precision": 95, "safe_recall": 82}),

@@ -1,8 +1,9 @@
 """What users stored must open, whole, in every later release.
 
 tests/stored/ has a small model for each released format, and beside it a generated photo with the answer of the day.
-Format 1's has every cue family and a scene index, trained on generated scenes. Format 2's is a network alone. Never
-train them again: a change that breaks this test needs a new format and a migration.
+Format 1's has every cue family and a scene index, trained on generated scenes. Format 2's is a network alone.
+Format 3's is format 1's with label transfer and measured turns. Never train them again:
+a change that breaks this test needs a new format and a migration.
 """
 
 from pathlib import Path
@@ -26,7 +27,7 @@ def test_a_released_format_gives_the_answer_that_it_gave(version):
         assert np.abs(layout.maps().confidence["navigable"].astype(int) - then["navigable"]).mean() < 3
         for part in then.keys() - {"photo", "full", "navigable"}:
             assert getattr(layout, part) == pytest.approx(then[part], abs=1e-3)
-    assert len(labeller.model.scenes or ()) == (6 if version == 1 else 0)
+    assert len(labeller.model.scenes or ()) == (0 if version == 2 else 6)
 
 
 @pytest.mark.parametrize(

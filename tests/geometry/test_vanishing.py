@@ -1,7 +1,9 @@
+import cv2
 import numpy as np
 import pytest
 
 from surface_layout.core.horizon import Horizon
+from surface_layout.geometry.focal_length import estimate_focal_length
 from surface_layout.geometry.horizon import estimate_horizon
 from surface_layout.geometry.lines import find_lines
 from surface_layout.geometry.vanishing import find_vanishing_points
@@ -37,4 +39,16 @@ def test_vanishing_points_and_horizon_of_a_corner(pitch, roll):
 def test_without_lines_there_is_only_the_prior():
     points = find_vanishing_points(find_lines(np.zeros((100, 100, 3), np.uint8)))
     assert estimate_horizon(points) is None
+    assert estimate_focal_length(points) == pytest.approx(1.05, abs=0.05)
     assert estimate_horizon(points, Horizon(0.1, 0.0, 0.05)).offset == pytest.approx(0.1, abs=0.003)
+
+
+@pytest.mark.parametrize("focal", [450, 700, 1100])
+def test_a_right_angle_gives_the_focal_length(focal):
+    rgb = np.full((480, 640, 3), 200, np.uint8)
+    for edge, point in ((0, -focal * 4 / 3), (640, focal * 3 / 4)):  # two walls with level stripes meet in the middle
+        for row in range(-230, 240, 20):
+            end = 16 * edge, round(16 * (240 + row * (1 - (edge - 320) / point)))
+            cv2.line(rgb, (16 * 320, 16 * (240 + row)), end, (40, 40, 40), 2, cv2.LINE_AA, shift=4)
+    rgb[:, 314:326] = 200
+    assert estimate_focal_length(find_vanishing_points(find_lines(rgb))) == pytest.approx(focal / 640, rel=0.08)

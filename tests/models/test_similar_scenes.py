@@ -6,13 +6,15 @@ import pytest
 from skimage import data as samples
 
 from surface_layout import SurfaceLayout
+from surface_layout.core.classes import ROWS, Surface
 from surface_layout.errors import ModelError
-from surface_layout.models.segments.similar_scenes import gist, writer
+from surface_layout.models.segments.similar_scenes import gist, transfer, writer
 from surface_layout.models.segments.similar_scenes.clustering import largest_cluster
-from surface_layout.models.segments.similar_scenes.entry import ENTRY
+from surface_layout.models.segments.similar_scenes.entry import ENTRY, cue_maps, make_entry
 from surface_layout.models.segments.similar_scenes.index import SceneIndex
 from surface_layout.models.segments.similar_scenes.search import EXACT_UP_TO, ExactSearch
-from tests.synthetic import encode, street
+from surface_layout.training.data import codes
+from tests.synthetic import encode, street, true_layout
 
 
 def test_the_mirrored_descriptor_is_the_mirror_images(motorcycle):
@@ -25,6 +27,28 @@ def test_the_largest_cluster_sheds_the_others():
     points = np.vstack([rng.normal(centre, 1, (count, 20)) for centre, count in ((0, 12), (9, 25), (-9, 8))])
     assert np.flatnonzero(largest_cluster(points)).tolist() == list(range(12, 37))
     assert largest_cluster(np.ones((5, 3))).all()
+
+
+def test_cue_maps_are_means_over_cells(motorcycle):
+    rgb = motorcycle[:160, :320].copy()
+    assert cue_maps(rgb)[:3] == pytest.approx(
+        rgb.reshape(8, 20, 8, 40, 3).mean(axis=(1, 3)).transpose(2, 0, 1), abs=0.01
+    )
+    assert cue_maps(rgb, 16)[:3, 1, 2] == pytest.approx(rgb[5:25, 30:70].mean(axis=(0, 1)), abs=0.01)
+
+
+def test_a_place_takes_the_class_of_its_look_alikes_and_distant_matches_say_nothing():
+    def scene(green_columns):
+        rgb, labels = np.full((240, 320, 3), 150, np.uint8), np.full((240, 320), codes.CENTER, np.uint8)
+        rgb[:, green_columns], labels[:, green_columns] = (20, 160, 20), codes.POROUS
+        return rgb, true_layout(labels)
+
+    # The match has its hedge on the left, and the photo has it in the middle.
+    matches = make_entry(0, *scene(np.s_[:120]))
+    found = transfer.transferred(scene(np.s_[120:200])[0], matches, np.array([15.0]))
+    assert found[Surface.POROUS, :, 7:9].min() > 0.8 and found[Surface.POROUS, :, :3].max() < 0.2
+    close, distant = (transfer.evidence(found, np.ones((8, 8, 8)), np.array([one])) for one in (15.0, 30.0))
+    assert close[ROWS["subclass"], 8, 8].argmax() == 1 and not distant.any()
 
 
 def test_an_index_grows_and_never_returns_the_photo_itself(cli, motorcycle, monkeypatch):

@@ -2,6 +2,7 @@ from collections import Counter
 
 import cv2
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -69,3 +70,11 @@ def test_a_straight_boundary_is_as_long_as_its_span():
     rgb[:, 15:] = 255
     found = find_superpixels(rgb, 100, 50)
     assert (found.boundary_length.tolist(), found.boundary_span.tolist()) == ([20], [20])
+
+
+def test_sums_over_a_coarse_grid_are_those_of_its_enlargement(motorcycle):
+    superpixels = find_superpixels(motorcycle[:90, :125].copy(), 60, 30)
+    grids = np.random.default_rng(0).random((3, 18, 25), np.float32)
+    enlarged = grids.repeat(5, axis=1).repeat(5, axis=2)
+    slow = [enlarged[:, superpixels.index == number].sum(axis=1) for number in range(len(superpixels))]
+    assert superpixels.grid_sums(grids) == pytest.approx(np.array(slow), rel=1e-4)

@@ -100,4 +100,3 @@ def test_joined_trees_keep_their_own_cues(trees):
     other = boost(TABLE[[2, 0]], "da", [Target("other", 1.0 * YES, 1.0 * ~YES, "a")], Boosting(3), 1)
     cues = dict(zip("abcd", [*TABLE, TABLE[2]], strict=True))
     assert (Trees.joined([trees, other]).scores(cues) == np.vstack([trees.scores(cues), other.scores(cues)])).all()
-    assert (Trees.joined([trees, other]).only(["other"]).scores(cues) == other.scores(cues)).all()

@@ -13,7 +13,8 @@ from surface_layout.training.data.datasets import open_data_set
 from surface_layout.training.network import augmentation, export, samples
 from surface_layout.training.network.backbone import Backbone
 from surface_layout.training.network.depthwise import DepthwiseConv2d
-from surface_layout.training.network.mobilenet import MobileNet
+from surface_layout.training.network.mobilenet import MobileNet, unfold
+from surface_layout.training.network.optimisers import Optimiser
 from tests.synthetic import write_data_set
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
@@ -41,6 +42,29 @@ def test_a_network_alone_survives_export_and_import():
     for name, one in served.items():
         assert one == pytest.approx(expected[name], abs=1e-4)
         assert again(photo)[name].detach().numpy() == pytest.approx(expected[name], abs=1e-4)
+
+
+def test_unfolding_changes_no_answer(motorcycle):
+    network, photo = (
+        MobileNet().folded().to(memory_format=torch.channels_last),
+        torch.tensor(motorcycle[None, :256, :320]).permute(0, 3, 1, 2).float(),
+    )
+    export.import_weights(network, open_model("fast").files["network.onnx"])
+    expected = network(photo)["scores"]
+    unfold(network, [network], photo)
+    torch.testing.assert_close(network(photo)["scores"], expected, rtol=0, atol=0.01)
+    torch.testing.assert_close(network.train()(photo)["scores"], expected, rtol=0, atol=0.2)
+
+
+def test_muon_moves_the_networks_own_weights():
+    torch.manual_seed(0)
+    network, photo = MobileNet().to(memory_format=torch.channels_last), 255 * torch.rand(2, 3, 96, 128)
+    optimiser = Optimiser([(network, 0.01)], muon=True)
+    before = {name: weight.clone() for name, weight in network.named_parameters() if weight.ndim > 1}
+    sum(one.square().mean() for one in network(photo).values()).backward()
+    optimiser.step(1)
+    moved = {name: (network.get_parameter(name) - weight).abs().max() for name, weight in before.items()}
+    assert not [name for name, step in moved.items() if step < 1e-3]  # more than its decay
 
 
 def test_a_quantised_backbone_can_be_trained_further(motorcycle):

@@ -107,6 +107,12 @@ def test_a_network_alone_learns_from_a_teacher(cli, tmp_path):
     cli("train", few, "--unlabelled", more, "--recipe", "fast", "--steps", 25, "--jobs", 1, "--out", "mine")
     assert accuracy(cli, "mine") > 85
     assert {path.name for path in Path("mine").iterdir()} == {"manifest.json", "network.onnx"}
+    again = "train", few, "--recipe", "fast", "--steps", 2, "--jobs", 1, "--out", "again", "--warm-start"
+    assert "not a model of the recipe `fast`" in cli(*again, "paper", exit_code=1)
+    cli(*again, "mine")
+    shutil.rmtree("unseen")
+    Path("evaluation.json").unlink()
+    assert accuracy(cli, "again") > 85  # which two steps from the pretrained network are far from
 
 
 def test_an_absent_device_stops_training(cli, streets):

@@ -3,12 +3,13 @@ from pathlib import Path
 import click
 
 from surface_layout.cli.common import EXISTING, FOLDER, every_option, jobs_option, scheduler_option
+from surface_layout.core.limits import DEFAULT_MODEL
 
 
 @click.command()
 @click.argument("inputs", nargs=-1, required=True, type=EXISTING)
 @click.option("--out", "-o", type=FOLDER, default="scene-index", help="The index to start, or to add to.")
-@click.option("--model", default="paper", help="The model whose confidences the index keeps.")
+@click.option("--model", default=DEFAULT_MODEL, help="The model whose confidences the index keeps.")
 @every_option
 @jobs_option
 @scheduler_option

@@ -20,8 +20,8 @@ _STEPS = {"default": 10_000, "fast": 20_000, "fine-tuning": 250}
 # The recipes that each of these options goes with.
 _GOES_WITH = {
     "--unlabelled": ("fast", "fine-tuning", "similar-scenes"),
-    "--facing-only": ("paper", "default", "similar-scenes"),
-    "--teacher": ("fast", "fine-tuning"),
+    "--facing-only": ("paper", "default"),
+    "--teacher": ("fast", "fine-tuning", "similar-scenes"),
     "--warm-start": ("default", "fast"),
 }
 
@@ -58,6 +58,7 @@ def train(out: Path, recipe: str, base: str | None, classes: Path | None, cache:
     """
     from surface_layout.cli.labelled_sets import audit
     from surface_layout.core.hardware import Hardware
+    from surface_layout.models.model import Model
     from surface_layout.models.store import check_destination, open_model, save_model
     from surface_layout.training import train as training
     from surface_layout.training.data.datasets import open_data_set, open_photos
@@ -65,7 +66,7 @@ def train(out: Path, recipe: str, base: str | None, classes: Path | None, cache:
     from surface_layout.training.fine_tuning import fine_tune
     from surface_layout.training.jobs import Cache
     from surface_layout.training.recipes import RECIPES
-    from surface_layout.training.trees.scene_collection import with_scenes
+    from surface_layout.training.similar_scenes import add_scenes
 
     recipe = "fine-tuning" if base and recipe != "similar-scenes" else recipe
     for flag, recipes in _GOES_WITH.items():
@@ -91,22 +92,22 @@ def train(out: Path, recipe: str, base: str | None, classes: Path | None, cache:
         networks = NetworkTrainer(given["steps"] or _STEPS[recipe], kept, jobs, hardware)
 
     warm_start = open_model(given["warm_start"]) if given["warm_start"] else None
-    if networks and recipe != "default":
-        teacher = open_model(given["teacher"] or DEFAULT_MODEL)
+    teacher = open_model(given["teacher"] or DEFAULT_MODEL)
+    if recipe == "similar-scenes":
+        model: Model = add_scenes(open_model(base or "paper"), teacher, sets, given["unlabelled"], kept, jobs)
+    elif networks and recipe != "default":
         more = [open_photos(path, cache) for path in given["unlabelled"]]
         if base:
             model = fine_tune(open_model(base), sets, teacher, more, networks, click.echo)
         else:
             model = training.distil(teacher, sets, more, networks, warm_start)
     else:
-        uses_scenes = recipe == "similar-scenes"
         model = training.train(
             sets,
             RECIPES[recipe],
             kept,
             jobs,
             facing_only=[open_data_set(path, classes).labelled() for path in given["facing_only"]],
-            base=with_scenes(base or "paper", sets, given["unlabelled"], kept, jobs) if uses_scenes else None,
             networks=networks,
             warm_start=warm_start,
         )

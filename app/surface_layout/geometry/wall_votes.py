@@ -10,12 +10,18 @@ from surface_layout.geometry.vanishing import VanishingPoints
 
 GRID_CELLS = 80 * 60
 VOTES = ("left", "center", "right", "half_left", "half_right", "unexplained")
-# For a usual lens: degrees between the wall's normal and the optical axis.
-CENTER_BELOW, TURNED_ABOVE = 22, 33
+# Degrees between a wall's normal and the optical axis: it is center below the first, and turned above the second.
+BOUNDS = (22.0, 33.0)
 
 
 def cast_votes(
-    lines: Lines, points: VanishingPoints, horizon: Horizon | None, extent: tuple[float, float], walls: Floats
+    lines: Lines,
+    points: VanishingPoints,
+    horizon: Horizon | None,
+    extent: tuple[float, float],
+    walls: Floats,
+    focal_length: float = 1.0,
+    bounds: tuple[float, float] = BOUNDS,
 ) -> Floats:
     """(votes, h, w): length of line in each cell, counted as far as the (h, w) map `walls` says that it is a wall."""
     size = np.array(walls.shape[::-1])
@@ -23,7 +29,7 @@ def cast_votes(
     x, y, w = points.point.T
     on_horizon = np.abs(slope * x - y + offset * w) < (0.05 if horizon else 0.15)
     trusted = on_horizon & (points.membership.sum(axis=0) >= 7)
-    turn = np.degrees(np.arctan2(w, np.abs(x)))
+    turn = np.degrees(np.arctan2(focal_length * w, np.abs(x)))
 
     steps = np.linspace(-0.45, 0.45, 10)[:, None, None]
     spots = lines.middle + steps * lines.direction * lines.length[:, None]  # (10, lines, 2)
@@ -37,7 +43,7 @@ def cast_votes(
     weights = [0.3 * weight * (1 - points.membership[:, trusted].sum(axis=1))]
     for k in np.flatnonzero(trusted):
         faces_right = spots[..., 0] <= points.position[k, 0]
-        vote = 1 if turn[k] < CENTER_BELOW else 2 * faces_right if turn[k] > TURNED_ABOVE else 3 + faces_right
+        vote = 1 if turn[k] < bounds[0] else 2 * faces_right if turn[k] > bounds[1] else 3 + faces_right
         places.append(vote * walls.size + cell)
         weights.append(weight * points.membership[:, k])
     votes = np.bincount(np.ravel(places), np.ravel(weights), len(VOTES) * walls.size)

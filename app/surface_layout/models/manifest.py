@@ -4,7 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-FORMAT_VERSION = 2  # format 1 is the same without `predictor`, and its networks lack terrain and furniture
+# Format 2 is the same without `scene_transfer`, `measured_turns` and the exponent `scenes`. Format 1 lacks `predictor`
+# too, and its networks lack terrain and furniture.
+FORMAT_VERSION = 3
 SEGMENT_COUNTS = (5, 10, 15, 20, 25, 30, 35, 40, 45, 50, 60, 70, 80, 90, 100)
 TABLE_1 = ("location", "colour", "texture", "perspective")
 
@@ -22,10 +24,12 @@ class Parameters(BaseModel):
     network_tokens: int = Field(300, ge=16)
     scene_matches: int = Field(60, ge=1, le=1000, description="Similar scenes to retrieve.")
     scene_segment_counts: tuple[Annotated[int, Field(ge=1)], ...] = ()
+    scene_transfer: bool = False
+    measured_turns: bool = False  # whether vanishing points overrule "center" outdoors
 
 
 class Blend(BaseModel):
-    """An answer's probability at a pixel is proportional to the product of three views, each to its exponent.
+    """An answer's probability at a pixel is proportional to the product of these views, each to its exponent.
 
     Averaging over segments blurs what the network sees well. With `uncorrected` near -`segments`
     the blur cancels, and what remains of Eq. 1 is the trees' correction to the network.
@@ -36,6 +40,7 @@ class Blend(BaseModel):
     segments: float = 1.0  # Eq. 1 at the pixel's superpixel
     network: float = 0.0  # the network at the pixel
     uncorrected: float = 0.0  # Eq. 1 again, with the network's mean over each segment in place of the trees
+    scenes: float = 0.0  # the evidence of similar scenes, over the pixel's superpixel
 
 
 class Manifest(BaseModel):

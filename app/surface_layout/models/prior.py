@@ -13,10 +13,11 @@ class Prior:
 
     surfaces: Floats  # (8, g, g): the probability of each Surface
     cues: Floats  # (18, g, g): R, G and B, then the 15 filters' mean absolute responses
+    evidence: Floats | None = None  # (answers, g, g): log likelihood ratios, from the matches' look-alike places
 
 
 class SceneCollection(Protocol):
     folder: Path
     version: str
 
-    def prior(self, rgb: Bytes, matches: int) -> Prior: ...
+    def prior(self, rgb: Bytes, matches: int, *, transfer: bool) -> Prior: ...

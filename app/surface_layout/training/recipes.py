@@ -17,11 +17,6 @@ class Recipe:
     majority: Boosting = Boosting(trees=40, leaves=16, shrinkage=0.6, share=0.4, min_leaf_samples=100)  # noqa: RUF009
     pair_samples: int = 250_000
 
-    def for_share_of_photos(self, share: float) -> "Recipe":
-        """Fewer photos support fewer samples and fewer trees."""
-        labels = {question: replace(one, trees=round(one.trees * share)) for question, one in self.labels.items()}
-        return replace(self, labels=labels, segment_samples=round(self.segment_samples * share * share))
-
 
 FAST = Parameters(cue_families=(), working_pixels=320 * 256)
 
@@ -45,7 +40,7 @@ RECIPES = {
     ),
     "default": Recipe(
         # No texture: beside the network its filters cost time and change no figure.
-        Parameters(cue_families=("location", "colour", "perspective", "network", "walls")),
+        Parameters(cue_families=("location", "colour", "perspective", "network", "walls"), measured_turns=True),
         same_label=replace(_SMALL, leaves=16, shrinkage=0.7),
         homogeneity=replace(_SMALL, trees=40, leaves=16, shrinkage=0.6),
         labels=dict.fromkeys(("main", "navigable", "subclass"), _SMALL)
@@ -54,11 +49,9 @@ RECIPES = {
         segment_samples=150_000,
     ),
 }
-RECIPES["similar-scenes"] = replace(
-    RECIPES["paper"],
-    # It builds on a finished `paper` model, and keeps its main classifier: the prior made that worse.
-    labels={question: settings for question, settings in RECIPES["paper"].labels.items() if question != "main"},
-    parameters=Parameters(
-        cue_families=(*TABLE_1, "scene_prior"), scene_matches=40, scene_segment_counts=(5, 10, 15, 20, 25)
-    ),
+SIMILAR_SCENES = Parameters(
+    cue_families=(*TABLE_1, "scene_prior"),
+    scene_matches=60,
+    scene_segment_counts=(5, 10, 15, 20, 25),
+    scene_transfer=True,
 )

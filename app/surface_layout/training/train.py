@@ -41,7 +41,6 @@ def train(
     cache: Cache,
     jobs: int,
     *,
-    base: SegmentsModel | None = None,
     facing_only: Sequence[DataSet] = (),
     networks: "NetworkTrainer | None" = None,
     warm_start: Model | None = None,
@@ -50,11 +49,7 @@ def train(
     manifest = Manifest(
         parameters=recipe.parameters, training_data={data.name: len(data.examples) for data in [*sets, *facing_only]}
     )
-    model = (
-        SegmentsModel("untitled", manifest, base.files, base.scenes)
-        if base
-        else SegmentsModel("untitled", manifest, {})
-    )
+    model = SegmentsModel("untitled", manifest, {})
     for_trees, held_out = split(sets)
     if "network" in recipe.parameters.cue_families:
         if sum(len(data.examples) for data in held_out) < 3 or not any(data.examples for data in for_trees):
@@ -78,15 +73,8 @@ def train_trees(
     jobs: int,
     facing_only: Sequence[DataSet] = (),
 ) -> SegmentsModel:
-    """Train what the model lacks, and the questions that the recipe names.
-
-    `facing_only` sets teach which way walls face and nothing else: their other labels may be wrong.
-    """
-    pairs = collect(sample_pairs, model, sets, recipe.pair_samples, cache, jobs, photos=_PHOTOS_FOR_PAIRS)
-    if not len(pairs["weight"]):
-        raise DataSetError("Nothing in these photos is labelled. Check the label images and the class mapping.")
-    model = _with(model, same_label_files(Learner(pairs, cache, jobs), model, recipe))
-
+    """`facing_only` sets teach which way walls face and nothing else: their other labels may be wrong."""
+    model = with_same_label(model, sets, recipe, cache, jobs)
     learner = Learner(collect(sample_segments, model, sets, recipe.segment_samples, cache, jobs), cache, jobs)
     by_question = dict.fromkeys(recipe.labels, learner)
     if facing_only:
@@ -94,14 +82,12 @@ def train_trees(
         by_question["facing"] = Learner(joined([learner.samples, _weighted(more, _FACING_ONLY_WEIGHT)]), cache, jobs)
     labels = [
         by_question[name].question(name, recipe.labels[name], mixed_segments=recipe.mixed_segments)
-        if name in recipe.labels
-        else model.trees(LABELS).only(answers)
-        for name, answers in QUESTIONS.items()
+        for name in QUESTIONS
     ]
     files = {
         LABELS: Trees.joined(labels).to_bytes(),
-        HOMOGENEITY: model.files.get(HOMOGENEITY) or learner.homogeneity(recipe.homogeneity).to_bytes(),
-        MAJORITY: model.files.get(MAJORITY) or learner.majority(recipe.majority).to_bytes(),
+        HOMOGENEITY: learner.homogeneity(recipe.homogeneity).to_bytes(),
+        MAJORITY: learner.majority(recipe.majority).to_bytes(),
     }
     model = _with(model, files)
 
@@ -113,6 +99,15 @@ def train_trees(
         more = collect(sample_pixels, model, facing_only, 50_000, cache, jobs)
         blend["facing"] = fit_blend(joined([pixels, _weighted(more, _FACING_ONLY_WEIGHT)]))["facing"]
     return replace(model, manifest=model.manifest.model_copy(update={"blend": blend}))
+
+
+def with_same_label(
+    model: SegmentsModel, sets: Sequence[DataSet], recipe: Recipe, cache: Cache, jobs: int
+) -> SegmentsModel:
+    pairs = collect(sample_pairs, model, sets, recipe.pair_samples, cache, jobs, photos=_PHOTOS_FOR_PAIRS)
+    if not len(pairs["weight"]):
+        raise DataSetError("Nothing in these photos is labelled. Check the label images and the class mapping.")
+    return _with(model, same_label_files(Learner(pairs, cache, jobs), model, recipe))
 
 
 def same_label_files(learner: Learner, model: SegmentsModel, recipe: Recipe) -> dict[str, bytes]:

@@ -9,6 +9,7 @@ from surface_layout.core.classes import ANSWERS, QUESTIONS, ROWS, normalise_answ
 from surface_layout.core.stopwatch import Stopwatch
 from surface_layout.models.manifest import Blend
 from surface_layout.models.segments.cues import PhotoCues
+from surface_layout.models.segments.cues.scene_prior import superpixel_sums
 from surface_layout.models.segments.measurements import Measurements, measure
 from surface_layout.models.segments.model import HOMOGENEITY, LABELS, SAME_LABEL, SCENE_SAME_LABEL, SegmentsModel
 from surface_layout.models.segments.segmentation import Graph, segment
@@ -81,12 +82,20 @@ class Analysis:
         homogeneity = sigmoid(self.model.trees(HOMOGENEITY).scores(cues)[0])
         return normalise_answers(segments.spread((homogeneity * answers).T, len(self.measured.superpixels)).T)
 
+    def scene_evidence(self) -> Floats:
+        """(answers, superpixels): log likelihood ratios, all 0 in a model without label transfer."""
+        prior, area = self.measured.prior, self.measured.superpixels.area
+        if not prior or prior.evidence is None:
+            return np.zeros((len(ANSWERS), len(area)))
+        return superpixel_sums(self.measured, prior.evidence)[0].T / area
+
     def to_pixels(self, likelihoods: Likelihoods) -> Floats:
         """(surfaces, h, w), blended with the network's finer view if there is one."""
         index, network = self.measured.superpixels.index, self.measured.network_answers
         by_question = {question: self.model.manifest.blend.get(question, Blend()) for question in ROWS}
         blends = [by_question[question] for question, answers in QUESTIONS.items() for _ in answers]
         own = np.array([[blend.segments] for blend in blends]) * logarithm(likelihoods.answers)
+        own += np.array([[blend.scenes] for blend in blends]) * self.scene_evidence()
         if network is None or likelihoods.uncorrected is None:
             return to_surfaces(normalise_answers(np.exp(own))).astype(np.float32).take(index, axis=1)
         own += np.array([[blend.uncorrected] for blend in blends]) * logarithm(likelihoods.uncorrected)

@@ -50,7 +50,7 @@ def measure(rgb: Bytes, model: SegmentsModel, watch: Stopwatch) -> Measurements:
     watch.lap("lines")
     prior = None
     if model.scenes:
-        prior = model.scenes.prior(working, parameters.scene_matches)
+        prior = model.scenes.prior(working, parameters.scene_matches, transfer=parameters.scene_transfer)
         watch.lap("similar_scenes")
     return Measurements(working, superpixels, placement, lines, points, horizon, output, prior, answers)
 

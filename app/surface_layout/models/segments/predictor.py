@@ -12,6 +12,7 @@ from surface_layout.models.segments.analysis import Analysis
 from surface_layout.models.segments.cues import FAMILIES
 from surface_layout.models.segments.methods import run_method
 from surface_layout.models.segments.model import HOMOGENEITY, LABELS, MAJORITY, SAME_LABEL, SegmentsModel
+from surface_layout.models.segments.turns import turn_walls
 
 
 class SegmentsPredictor(Predictor):
@@ -28,8 +29,11 @@ class SegmentsPredictor(Predictor):
     def _infer(self, photo: Photo, watch: Stopwatch, method: str, seed: int, beta: float) -> tuple[Layout, Bytes]:
         analysis = Analysis.of(photo.rgb, self.model, watch)
         likelihoods, measured = run_method(analysis, method, seed, beta), analysis.measured
+        surfaces = analysis.to_pixels(likelihoods)
+        if self.model.parameters.measured_turns:
+            turn_walls(surfaces, measured)
         layout = Layout(
-            analysis.to_pixels(likelihoods),
+            surfaces,
             photo.size,
             horizon=measured.horizon,
             superpixels=measured.superpixels.index,

@@ -32,6 +32,14 @@ class Superpixels:
         """(c, h, w) to (n, c): each plane's sum over each superpixel."""
         return _sums(self.index, planes if planes.flags.c_contiguous else planes.copy(), len(self))
 
+    def grid_sums(self, grids: Floats) -> Floats:
+        """Like `sums`, for (c, rows, columns) values on a coarser grid over the photo."""
+        rows, columns = (
+            ((np.arange(side) + 0.5) * cells / side).astype(np.int32)
+            for side, cells in zip(self.index.shape, grids.shape[1:], strict=True)
+        )
+        return _grid_sums(self.index, np.ascontiguousarray(grids.transpose(1, 2, 0)), rows, columns, len(self))
+
     def histograms(self, bins: Bytes, count: int) -> Floats:
         """(h, w) bin numbers below `count` to (n, count) pixel counts."""
         return _histograms(self.index, np.ascontiguousarray(bins), len(self), count)
@@ -165,6 +173,20 @@ def _sums(index: Ints, planes: Floats | Bytes, count: int) -> Floats:
         row = sums[superpixel]
         for plane in range(len(values)):
             row[plane] += values[plane, pixel]
+    return sums
+
+
+@kernel
+def _grid_sums(index: Ints, cells: Floats, rows: Ints, columns: Ints, count: int) -> Floats:
+    """A run of pixels in one cell and one superpixel is added at once."""
+    sums, width = np.zeros((count, cells.shape[2])), len(columns)
+    for y, row in enumerate(rows):
+        start = 0
+        for x in range(1, width + 1):
+            if x == width or columns[x] != columns[start] or index[y, x] != index[y, start]:
+                for plane in range(cells.shape[2]):
+                    sums[index[y, start], plane] += (x - start) * cells[row, columns[start], plane]
+                start = x
     return sums
 
 

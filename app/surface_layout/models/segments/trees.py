@@ -1,7 +1,7 @@
 """Boosted decision trees as plain arrays (section 6)."""
 
 import io
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 
@@ -56,25 +56,6 @@ class Trees:
         scores = np.where(self.start_cue[:, None] >= 0, table[self.start_cue], np.float32(0))
         _add_trees(scores, table, self.root, self.depth, self.output, *self._nodes, self.value)
         return scores
-
-    def only(self, names: Collection[str]) -> "Trees":
-        """The sums of these names."""
-        outputs = np.isin(self.output_names, list(names))
-        trees = outputs[self.output]
-        nodes = trees.repeat(np.diff(self.root, append=len(self.left)))
-        number = (np.cumsum(nodes) - 1).astype(np.int32)
-        return Trees(
-            cue_names=self.cue_names,
-            output_names=self.output_names[outputs],
-            start_cue=self.start_cue[outputs],
-            root=number[self.root[trees]],
-            depth=self.depth[trees],
-            output=(np.cumsum(outputs) - 1).astype(np.int32)[self.output[trees]],
-            cue=self.cue[nodes],
-            threshold=self.threshold[nodes],
-            left=number[self.left[nodes]],
-            value=self.value[nodes],
-        )
 
     def to_bytes(self) -> bytes:
         content = io.BytesIO()

@@ -11,7 +11,7 @@ from surface_layout.models.segments.trees import Trees
 from surface_layout.training.data.examples import DataSet, Example
 from surface_layout.training.experiments import supports
 from surface_layout.training.jobs import Cache
-from surface_layout.training.recipes import RECIPES
+from surface_layout.training.recipes import RECIPES, SIMILAR_SCENES
 from surface_layout.training.train import same_label_files
 from surface_layout.training.trees.boosting import Boosting
 from surface_layout.training.trees.classifiers import Learner
@@ -42,7 +42,8 @@ class Trainer:
 
     def base_model(self, data: DataSet, scenes: SceneCollection) -> SegmentsModel:
         """The same-label classifiers alone. It has every cue family, so that one look at a photo serves all trials."""
-        recipe = replace(RECIPES["similar-scenes"], same_label=as_published())
+        as_cues = SIMILAR_SCENES.model_copy(update={"scene_matches": 40, "scene_transfer": False})
+        recipe = replace(RECIPES["paper"], parameters=as_cues, same_label=as_published())
         model = SegmentsModel("experiments", Manifest(parameters=recipe.parameters), {}, scenes)
         pairs = collect(sample_pairs, model, [data], 1000 * len(data.examples), self.cache, self.jobs)
         return replace(model, files=same_label_files(Learner(pairs, self.cache, self.jobs), model, recipe))

@@ -1,4 +1,4 @@
-"""The exponents that join Eq. 1 with the network and make confidences mean what they say."""
+"""The exponents that join Eq. 1 with the network or similar scenes, and make confidences mean what they say."""
 
 import numpy as np
 from scipy.optimize import minimize
@@ -20,18 +20,21 @@ def sample_pixels(labelled: LabelledPhoto, wanted: int) -> Arrays:
     likelihoods, network = run_method(analysis, "multiple", 0), analysis.measured.network_answers
     chosen = labelled.rng.integers(labelled.labels.size, size=min(wanted, 5000))
     superpixel = analysis.measured.superpixels.index.ravel()[chosen]
-    views = np.zeros((len(chosen), len(likelihoods.answers), 3), np.float32)  # in the order of Blend's fields
+    views = np.zeros(
+        (len(chosen), len(likelihoods.answers), len(Blend.model_fields)), np.float32
+    )  # in the order of Blend's fields
     views[..., 0] = logarithm(likelihoods.answers).T[superpixel]
     if network is not None and likelihoods.uncorrected is not None:
         views[..., 1] = network.reshape(len(likelihoods.answers), -1).T[chosen]
         views[..., 2] = logarithm(likelihoods.uncorrected).T[superpixel]
+    views[..., 3] = analysis.scene_evidence().T[superpixel]
     return {"views": views, "code": labelled.labels.ravel()[chosen], "weight": np.full(len(chosen), 1 / len(chosen))}
 
 
 def fit_blend(samples: Arrays) -> dict[str, Blend]:
     """For each question, the exponents under which held-out pixels are likeliest."""
     has_network = bool(samples["views"][..., 1].any())
-    start = np.array([0.6, 0.8, -0.4] if has_network else [1.0, 0.0, 0.0])
+    start = np.array([0.6, 0.8, -0.4, 0.0] if has_network else [1.0, 0.0, 0.0, 0.0])
     blend = {}
     for question, rows in ROWS.items():
         truth = targets.answer_shares(np.eye(codes.COUNT)[samples["code"]], question).T * samples["weight"][:, None]
@@ -47,4 +50,6 @@ def _fit(views: Floats, truth: Floats, start: Floats) -> Floats:
         surprise = -(truth * log_softmax(views @ exponents, axis=1)).sum() / truth.sum()
         return float(surprise + 0.002 * ((exponents - start) ** 2).sum())
 
-    return np.asarray(minimize(loss, start, method="L-BFGS-B", bounds=[(0.0, 2.0), (0.0, 2.0), (-2.0, 0.0)]).x)
+    return np.asarray(
+        minimize(loss, start, method="L-BFGS-B", bounds=[(0.0, 2.0), (0.0, 2.0), (-2.0, 0.0), (0.0, 2.0)]).x
+    )

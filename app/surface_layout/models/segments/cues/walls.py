@@ -7,10 +7,11 @@ tell a wall's lines from a table's. This joins the two.
 import cv2
 import numpy as np
 
+from surface_layout.core.arrays import Floats
 from surface_layout.core.classes import ANSWERS
 from surface_layout.core.resampling import size_of, size_with_area
 from surface_layout.geometry.lines import half_extent
-from surface_layout.geometry.wall_votes import GRID_CELLS, VOTES, cast_votes, spread_votes
+from surface_layout.geometry.wall_votes import BOUNDS, GRID_CELLS, VOTES, cast_votes, spread_votes
 from surface_layout.models.segments.cues.statistics import named, segment_means
 from surface_layout.models.segments.measurements import Measurements
 from surface_layout.models.segments.segments import Segments
@@ -19,22 +20,21 @@ from surface_layout.models.segments.trees import Cues
 _VERTICAL, _PLANAR = (list(ANSWERS).index(name) for name in ("vertical", "planar"))
 
 
+def votes_on_walls(measured: Measurements, focal_length: float = 1.0, bounds: tuple[float, float] = BOUNDS) -> Floats:
+    assert measured.network_answers is not None, "only a model with a network knows where the walls are"
+    size = size_with_area(size_of(measured.rgb), GRID_CELLS)
+    walls = np.exp(cv2.resize(measured.network_answers[_VERTICAL] + measured.network_answers[_PLANAR], size))
+    extent = half_extent(measured.rgb)
+    return cast_votes(measured.lines, measured.points, measured.horizon, extent, walls, focal_length, bounds)
+
+
 class Walls:
     def __init__(self, measured: Measurements) -> None:
-        assert measured.network_answers is not None, "a manifest with this family always comes with a network"
-        size = size_with_area(size_of(measured.rgb), GRID_CELLS)
-        walls = np.exp(cv2.resize(measured.network_answers[_VERTICAL] + measured.network_answers[_PLANAR], size))
-        votes = cast_votes(measured.lines, measured.points, measured.horizon, half_extent(measured.rgb), walls)
+        votes = votes_on_walls(measured)
         near, wide = spread_votes(votes), spread_votes(votes, 2.5)
         # As shares of all votes; where there are few, all shares are near zero.
         shares = np.concatenate([one / (one.sum(axis=0) + 5e-5) for one in (near, wide)] + [near.sum(axis=0)[None]])
-        height, width = measured.superpixels.index.shape
-        rows, columns = (
-            ((np.arange(side) + 0.5) * cells / side).astype(int)
-            for side, cells in ((height, size[1]), (width, size[0]))
-        )
-        self._superpixels = measured.superpixels
-        self._sums = measured.superpixels.sums(shares.take(columns, axis=2).take(rows, axis=1))
+        self._superpixels, self._sums = measured.superpixels, measured.superpixels.grid_sums(shares)
 
     def of_pairs(self) -> Cues:
         return {}

@@ -1,6 +1,5 @@
 """What an index keeps of one photo: a descriptor and coarse maps, and no pixels."""
 
-import cv2
 import numpy as np
 
 from surface_layout.core.arrays import Bytes, Floats
@@ -26,11 +25,14 @@ _RESPONSE_GAIN = 40
 def make_entry(source: int, rgb: Bytes, layout: Layout) -> np.ndarray:
     """An array of one ENTRY."""
     working = resize(rgb, (layout.surfaces.shape[2], layout.surfaces.shape[1]))
-    responses = np.abs(filter_responses(working))
-    colours = _coarse(working.transpose(2, 0, 1).astype(np.float32))
-    cues = np.concatenate([colours, _RESPONSE_GAIN * np.sqrt(_coarse(responses))])
-    maps = (values.round().clip(0, 255) for values in (255 * _coarse(layout.surfaces), cues))
+    maps = (values.round().clip(0, 255) for values in (255 * _coarse(layout.surfaces), cue_maps(working)))
     return np.array([(source, gist.describe(working), *maps)], ENTRY)
+
+
+def cue_maps(rgb: Bytes, side: int = GRID) -> Floats:
+    """As in an entry. However many cells there are, each is the mean over an area as large as an entry's."""
+    colours, responses = rgb.transpose(2, 0, 1).astype(np.float32), np.abs(filter_responses(rgb))
+    return np.concatenate([_coarse(colours, side), _RESPONSE_GAIN * np.sqrt(_coarse(responses, side))])
 
 
 def average(entries: np.ndarray) -> Prior:
@@ -40,5 +42,11 @@ def average(entries: np.ndarray) -> Prior:
     return Prior(surfaces / surfaces.sum(axis=0), cues.mean(axis=0))
 
 
-def _coarse(planes: Floats) -> Floats:
-    return np.array([cv2.resize(plane, (GRID, GRID), interpolation=cv2.INTER_AREA) for plane in planes], np.float32)
+def _coarse(planes: Floats, side: int = GRID) -> Floats:
+    def windows(length: int) -> Floats:
+        """(side, length): the share of each pixel in each cell's mean."""
+        middles, edges = (np.arange(side)[:, None] + 0.5) / side, np.arange(length + 1) / length
+        covered = np.diff(edges.clip(middles - 0.5 / GRID, middles + 0.5 / GRID))
+        return np.asarray(covered / covered.sum(axis=1, keepdims=True), np.float32)
+
+    return windows(planes.shape[1]) @ planes @ windows(planes.shape[2]).T

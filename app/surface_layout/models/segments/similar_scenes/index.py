@@ -2,18 +2,21 @@
 
 import hashlib
 import json
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from surface_layout.core.arrays import Bytes, Ints
+from surface_layout.core.arrays import Bytes, Floats, Ints
 from surface_layout.errors import ModelError
 from surface_layout.models.prior import Prior
 from surface_layout.models.segments.similar_scenes import gist
 from surface_layout.models.segments.similar_scenes.clustering import largest_cluster
 from surface_layout.models.segments.similar_scenes.entry import ENTRY, average
 from surface_layout.models.segments.similar_scenes.search import EXACT_UP_TO, ExactSearch, ListSearch
+from surface_layout.models.segments.similar_scenes.transfer import evidence, transferred
 
 FORMAT_VERSION = 1
 CONTENTS = "index.json"
@@ -83,8 +86,17 @@ class SceneIndex:
     def __len__(self) -> int:
         return int(self._first[-1])
 
-    def prior(self, rgb: Bytes, matches: int) -> Prior:
-        return prior_of(self.matches(gist.describe(rgb), matches))
+    def prior(self, rgb: Bytes, matches: int, *, transfer: bool) -> Prior:
+        descriptor = gist.describe(rgb)
+        found = self.matches(descriptor, matches)
+        if not transfer or not len(found):
+            return prior_of(found)
+        distances = _distances(found, descriptor)
+        return replace(prior_of(found), evidence=evidence(transferred(rgb, found, distances), self._usual, distances))
+
+    @cached_property
+    def _usual(self) -> Floats:
+        return average(self._entries(np.arange(0, len(self), 1 + len(self) // 2000))).surfaces
 
     def matches(self, descriptor: Bytes, count: int) -> np.ndarray:
         """The nearest entries, nearest first, but never the photo itself, a near copy or a mirrored one.
@@ -92,16 +104,17 @@ class SceneIndex:
         Serving leaves those out just as training does, so the classifiers meet the prior that they learned from.
         """
         entries = self._entries(np.sort(self._search.nearest(descriptor, count + _SPARE_MATCHES)))
-        found = entries["descriptor"].astype(np.float32)
-        straight, mirror = (
-            np.sqrt(((found - one) ** 2).mean(axis=1)) for one in (descriptor, gist.mirrored(descriptor))
-        )
+        straight, mirror = (_distances(entries, one) for one in (descriptor, gist.mirrored(descriptor)))
         order = np.argsort(straight, kind="stable")
         return entries[order[np.minimum(straight, mirror)[order] > NEAR_DUPLICATE][:count]]
 
     def _entries(self, numbers: Ints) -> np.ndarray:
         part = np.searchsorted(self._first, numbers, "right") - 1
         return np.concatenate([self._parts[i][numbers[part == i] - self._first[i]] for i in np.unique(part)])
+
+
+def _distances(entries: np.ndarray, descriptor: Bytes) -> Floats:
+    return np.sqrt(((entries["descriptor"].astype(np.float32) - descriptor) ** 2).mean(axis=1))
 
 
 def prior_of(matches: np.ndarray) -> Prior:

@@ -29,7 +29,7 @@ class IndexWriter:
             self.save()
 
     def save(self) -> None:
-        if not self._unsaved:
+        if not any(map(len, self._unsaved)):
             return
         parts = dict(self._contents.parts)
         replaced = next(reversed(parts), None)
