@@ -9,7 +9,8 @@ from surface_layout.core.terrain import TERRAINS
 
 # Mistakes between these groups count twice: they decide where a robot may drive.
 _GROUPS = ((Surface.GROUND,), (Surface.OTHER_SUPPORT,), VERTICAL, (Surface.SKY,))
-_SLACK = 0.03
+_SLACK = 0.01  # of probability that each class may keep against its label
+_CAUTION = 0.75  # on the odds of ground, where there is no label
 _IN_GROUP = torch.tensor([[surface in group for surface in Surface] for group in _GROUPS]).float()
 
 
@@ -44,6 +45,9 @@ def holding_loss(outputs: dict[str, Tensor], targets: dict[str, Tensor]) -> Tens
             "furniture": targets["kinds"][:, len(TERRAINS) :],
         }.items()
     )
+    # Some drift on other scenes cannot be helped, so it is steered to the safe side.
+    surfaces[:, Surface.GROUND] *= torch.where(targets["surfaces"].amax(dim=1) > 0, 1, _CAUTION)
+    surfaces /= surfaces.sum(dim=1, keepdim=True)
     ground, other = functional.avg_pool2d(surfaces[:, list(SUPPORT)], 2).split([1, 1], dim=1)
     kinds = torch.cat([terrain * ground, furniture * other], dim=1)
     aims = {"surfaces": 255 * surfaces, "kinds": 255 * kinds, "below_horizon": targets["below_horizon"] * torch.nan}

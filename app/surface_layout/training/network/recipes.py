@@ -113,7 +113,7 @@ class NetworkTrainer:
         pixels = base.parameters.working_pixels if is_alone else base.parameters.network_tokens * DETAIL**2
         schedule = Schedule(self.steps, _BATCH, pixels, CELL if is_alone else DETAIL, weights, early=0)
         checkpoint = self._checkpoint(sets, schedule, (base.version, teacher.version))
-        rates = [(trained, 5e-5 if is_alone else 2e-4)]
+        rates = [(trained, 1.5e-4 if is_alone else 2e-4)]
         fit(forward, holding_loss, rates, samples, schedule, device, checkpoint)
         if isinstance(trained, Head):
             return {HEAD: export_head(trained.cpu(), outputs)}

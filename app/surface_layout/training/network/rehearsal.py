@@ -22,15 +22,18 @@ def mixtures(samples: Sequence[Sample]) -> list[Sample]:
     """Crops and mixtures of the user's frames and of scikit-image's photos, with no labels.
 
     The user's frames come turned over or from their upper half, where the old answers do not contradict the labels.
+    They also come as close-ups: a skirting may be of the floor's own tile, so a texture alone must not become ground.
     """
     rng = np.random.default_rng(0)
     others = [read_photo(Path(skimage.data.data_dir, name)).rgb for name in _OTHER_SCENES]
 
     def piece() -> Bytes:
         rgb = samples[int(rng.integers(len(samples)))].rgb
-        choices = (rgb[: len(rgb) // 2], rgb[::-1], np.rot90(rgb), others[rng.integers(len(others))])
-        rgb = choices[rng.choice(4, p=[0.3, 0.2, 0.1, 0.4])]
-        height, width = (max(2, int(side * rng.uniform(0.4, 1))) for side in rgb.shape[:2])
+        upper, other = rgb[: len(rgb) // 2], others[rng.integers(len(others))]
+        kind = rng.choice(5, p=[0.2, 0.15, 0.05, 0.3, 0.3])
+        rgb = (upper, rgb[::-1], np.rot90(rgb), other, rgb)[kind]
+        shares = rng.uniform(0.4, 1, 2) if kind < 4 else rng.uniform(0.08, 0.25) * np.ones(2)
+        height, width = np.maximum(2, shares * rgb.shape[:2]).astype(int)
         top, left = rng.integers(len(rgb) - height + 1), rng.integers(rgb.shape[1] - width + 1)
         return resize(np.ascontiguousarray(rgb[top : top + height, left : left + width]), _SIZE)
 
