@@ -42,6 +42,7 @@ JOBS, CACHE = joblib.cpu_count(), Cache(Path(os.environ.get("SURFACE_LAYOUT_CACH
 MAIN_SETS = ("stanford", "siftflow", "camvid", "nyu", "kitti", "lobby")
 _SUBCLASSES = [(data, "subclass") for data in MAIN_SETS[:4]] + [("nyu", "facing"), ("york folds", "facing")]
 _CLASSES = [(data, "main") for data in MAIN_SETS] + _SUBCLASSES
+_SCENES = [(data, "subclass") for data in MAIN_SETS] + _SUBCLASSES[-2:]
 _FREE_GROUND = [
     *((data, figure) for figure in ("safe_precision", "safe_recall", "calibration_error") for data in MAIN_SETS),
     *((data, "terrain") for data in ("camvid", "kitti", "siftflow")),
@@ -94,8 +95,16 @@ def shown(tallies: Tallies, figure: str) -> str:
 
 
 def lead(first: Tallies, second: Tallies, figure: str) -> str:
-    low, high = interval([a[figure] - b[figure] for a, b in zip(first.resampled, second.resampled, strict=True)])
-    return f"{metrics(first.total())[figure] - metrics(second.total())[figure]:+.2f} ({low:+.2f} to {high:+.2f})"
+    return mean_lead([(first, second)], figure)
+
+
+def mean_lead(pairs: list[tuple[Tallies, Tallies]], figure: str) -> str:
+    draws = [
+        [a[figure] - b[figure] for a, b in zip(one.resampled, other.resampled, strict=True)] for one, other in pairs
+    ]
+    low, high = interval(np.mean(draws, axis=0).tolist())
+    mean = np.mean([metrics(one.total())[figure] - metrics(other.total())[figure] for one, other in pairs])
+    return f"{mean:+.2f} ({low:+.2f} to {high:+.2f})"
 
 
 def models() -> None:
@@ -106,7 +115,7 @@ def models() -> None:
             for data, figure in wanted
         )
         print_table(["set", "figure", *names], rows)
-    for base, better, wanted in (("network alone", "default", _CLASSES), ("paper", "similar-scenes", _SUBCLASSES)):
+    for base, better, wanted in (("network alone", "default", _CLASSES), ("paper", "similar-scenes", _SCENES)):
         rows = (
             [
                 data.split()[0],
@@ -117,6 +126,8 @@ def models() -> None:
             for data, figure in wanted
         )
         print_table(["set", "figure", better, f"lead over {base}"], rows)
+    pairs = [(scored("similar-scenes", data), scored("paper", data)) for data in ("stanford", "siftflow", "nyu")]
+    print(f"The mean lead of similar-scenes on stanford, siftflow and nyu: {mean_lead(pairs, 'subclass')}\n")
 
     figure = Figure((4.5, 4.2), layout="constrained")
     panel = figure.subplots()
