@@ -42,7 +42,7 @@ def fit(
 ) -> None:
     """Train the modules in `rates`, each at its learning rate, going on from `checkpoint` if it exists."""
     trained = nn.ModuleList(module for module, _ in rates).train().requires_grad_(True)
-    optimiser = Optimiser(rates, muon=schedule.muon)
+    optimiser = Optimiser(rates, muon=schedule.muon and _has_bfloat16(device))  # Muon computes in bfloat16
     first, steps = 0, schedule.steps
     if checkpoint.exists():
         saved = torch.load(checkpoint, device, weights_only=True)
