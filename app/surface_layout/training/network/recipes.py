@@ -11,6 +11,7 @@ import torch
 from scipy.optimize import minimize_scalar
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.optim.swa_utils import update_bn
 
 from surface_layout.bulk.parallel import in_parallel
 from surface_layout.core.hardware import Hardware
@@ -86,6 +87,9 @@ class NetworkTrainer:
             unfold(network, [module for module, _ in rates], photos)
         checkpoint = self._checkpoint(sets, schedule, (teacher.version, warm_start and warm_start.version))
         fit(network, partial(total_loss, from_teacher=True), rates, samples, schedule, device, checkpoint)
+        # The running statistics are those of the last few batches, each of which has one shape.
+        late = range(self.steps, self.steps + min(100, self.steps))
+        update_bn((draw_batch(samples, schedule, step, device)["rgb"].float() for step in late), network)
         _calibrate(network.cpu().eval(), [example for data in held_out for example in data.examples], pixels)
         return {NETWORK: export_mobilenet(network, taught_outputs(samples))}
 
