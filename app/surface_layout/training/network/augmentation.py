@@ -27,7 +27,9 @@ class View:
     below_horizon: Floats  # at 1/16; NaN where the horizon is not known
 
 
-def random_view(draw: Callable[[], Sample], size: Size, rng: np.random.Generator, *, plain: bool = False) -> View:
+def random_view(
+    draw: Callable[[], Sample], size: Size, rng: np.random.Generator, *, plain: bool = False, dim: bool = False
+) -> View:
     """`draw` gives a random photo: first the one to view, then any that lend an object. A plain view is a crop."""
     sample = draw()
     half, quarter, sixteenth = ((size[0] // stride, size[1] // stride) for stride in (2, 4, 16))
@@ -76,6 +78,8 @@ def random_view(draw: Callable[[], Sample], size: Size, rng: np.random.Generator
             rgb = lighting.with_gloss(rgb, ground, rng)
     if rng.random() < 0.25:
         rgb = lighting.with_shadow_or_glare(rgb, ground, rng)
+    if dim and rng.random() < 0.5:
+        rgb = lighting.dimmed(rgb, rng)
     return View(lighting.through_another_sensor(rgb, rng), surfaces, kinds, below)
 
 

@@ -29,6 +29,7 @@ class Schedule:
     weights: tuple[float, ...] = ()  # how often each set is drawn, if not by its size
     early: float = 0.8  # for this share of the steps, views have 0.6 of the pixels, for speed
     muon: bool = False
+    dim: bool = False  # for a few photos, which seldom show the darkest places
 
 
 def fit(
@@ -97,7 +98,8 @@ def draw_batch(
     size = columns * schedule.cell, rows * schedule.cell
     # Some views are as a camera would give them, and more of them late, so that the network ends up suited to those.
     views = [
-        random_view(draw, size, rng, plain=number % (2 if is_late else 4) == 0) for number in range(schedule.batch)
+        random_view(draw, size, rng, plain=number % (2 if is_late else 4) == 0, dim=schedule.dim)
+        for number in range(schedule.batch)
     ]
     batch = {
         name: torch.from_numpy(np.stack([vars(view)[name] for view in views])).to(device) for name in vars(views[0])

@@ -38,6 +38,12 @@ def with_shadow_or_glare(rgb: Bytes, ground: Floats, rng: np.random.Generator) -
     return mix(rgb, np.asarray(cv2.convertScaleAbs(rgb, alpha=gain, beta=offset)), patches)
 
 
+def dimmed(rgb: Bytes, rng: np.random.Generator) -> Bytes:
+    """As when the camera exposes for a window, and the shadows drown."""
+    curve = np.linspace(0, 1, 256) ** rng.uniform(1, 1.8) * 255 * rng.uniform(0.35, 1)
+    return np.asarray(cv2.LUT(rgb, curve.astype(np.uint8)))
+
+
 def through_another_sensor(rgb: Bytes, rng: np.random.Generator) -> Bytes:
     if rng.random() < 0.7:
         saturation = 0.0 if rng.random() < 0.12 else rng.uniform(0.6, 1.35)

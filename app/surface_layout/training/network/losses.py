@@ -10,7 +10,8 @@ from surface_layout.core.terrain import TERRAINS
 # Mistakes between these groups count twice: they decide where a robot may drive.
 _GROUPS = ((Surface.GROUND,), (Surface.OTHER_SUPPORT,), VERTICAL, (Surface.SKY,))
 _SLACK = 0.01  # of probability that each class may keep against its label
-_CAUTION = 0.75  # on the odds of ground, where there is no label
+_HARMLESS = 0.3  # a confidence of ground that still ends a ray at an obstacle
+_CAUTION = 0.4  # on the odds of ground, where there is no label
 _IN_GROUP = torch.tensor([[surface in group for surface in Surface] for group in _GROUPS]).float()
 
 
@@ -37,16 +38,17 @@ def holding_loss(outputs: dict[str, Tensor], targets: dict[str, Tensor]) -> Tens
 
     So nothing is learned from a pixel that was right already, and the model does not grow bolder everywhere.
     """
-    surfaces, terrain, furniture = (
-        _least_change(outputs[f"old_{name}"].float().softmax(dim=1), possible.float() / 255)
-        for name, possible in {
-            "scores": targets["surfaces"],
-            "terrain": targets["kinds"][:, : len(TERRAINS)],
-            "furniture": targets["kinds"][:, len(TERRAINS) :],
-        }.items()
-    )
+    old = {name: outputs[f"old_{name}"].float().softmax(dim=1) for name in ("scores", "terrain", "furniture")}
+    possible, possible_kinds = targets["surfaces"] / 255, targets["kinds"] / 255
+    is_labelled = possible.amax(dim=1) > 0
+    # An obstacle that was one already is left alone. Making it surer would push back the floor beside it.
+    harmless = old["scores"][:, Surface.GROUND].clamp(max=_HARMLESS) * is_labelled
+    possible[:, Surface.GROUND] = torch.maximum(possible[:, Surface.GROUND], harmless)
+    surfaces = _least_change(old["scores"], possible)
+    terrain = _least_change(old["terrain"], possible_kinds[:, : len(TERRAINS)])
+    furniture = _least_change(old["furniture"], possible_kinds[:, len(TERRAINS) :])
     # Some drift on other scenes cannot be helped, so it is steered to the safe side.
-    surfaces[:, Surface.GROUND] *= torch.where(targets["surfaces"].amax(dim=1) > 0, 1, _CAUTION)
+    surfaces[:, Surface.GROUND] *= torch.where(is_labelled, 1, _CAUTION)
     surfaces /= surfaces.sum(dim=1, keepdim=True)
     ground, other = functional.avg_pool2d(surfaces[:, list(SUPPORT)], 2).split([1, 1], dim=1)
     kinds = torch.cat([terrain * ground, furniture * other], dim=1)

@@ -115,7 +115,7 @@ class NetworkTrainer:
             return trained(*inputs) | {f"old_{name}": value for name, value in old(*inputs).items()}
 
         pixels = base.parameters.working_pixels if is_alone else base.parameters.network_tokens * DETAIL**2
-        schedule = Schedule(self.steps, _BATCH, pixels, CELL if is_alone else DETAIL, weights, early=0)
+        schedule = Schedule(self.steps, _BATCH, pixels, CELL if is_alone else DETAIL, weights, early=0, dim=True)
         checkpoint = self._checkpoint(sets, schedule, (base.version, teacher.version))
         rates = [(trained, 1.5e-4 if is_alone else 2e-4)]
         fit(forward, holding_loss, rates, samples, schedule, device, checkpoint)
