@@ -48,11 +48,12 @@ def with_labels() -> None:
         rows = []
         for name, model in {"fast": "fast", "fine-tuned": _train(folder, "floor")}.items():
             wrong = _figures(model, replace(lobby, examples=lobby.examples[-50:]))["wrongly_free_or_blocked"]
-            seen = patches_right(model, "rover")[False]
-            rows.append(
-                [name, f"{wrong:.2f}", f"{_figures(model, rooms)['safe_precision']:.2f}", f"{sum(seen)} of {len(seen)}"]
-            )
-    print_table(["", "lobby, wrongly free or blocked", "nyu, safe precision", "rover, obstacles seen"], rows)
+            seen, elsewhere = patches_right(model, "rover")[False], _figures(model, rooms)
+            figures = wrong, elsewhere["safe_precision"], elsewhere["safe_recall"]
+            rows.append([name, *(f"{one:.2f}" for one in figures), f"{sum(seen)} of {len(seen)}"])
+    print_table(
+        ["", "lobby, wrongly free or blocked", "nyu, safe precision", "nyu, safe recall", "rover, obstacles seen"], rows
+    )
 
 
 def without_labels() -> None:
