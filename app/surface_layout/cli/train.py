@@ -92,15 +92,17 @@ def train(out: Path, recipe: str, base: str | None, classes: Path | None, cache:
         networks = NetworkTrainer(given["steps"] or _STEPS[recipe], kept, jobs, hardware)
 
     warm_start = open_model(given["warm_start"]) if given["warm_start"] else None
-    teacher = open_model(given["teacher"] or DEFAULT_MODEL)
+    teacher = given["teacher"] or DEFAULT_MODEL
     if recipe == "similar-scenes":
-        model: Model = add_scenes(open_model(base or "paper"), teacher, sets, given["unlabelled"], kept, jobs)
+        model: Model = add_scenes(
+            open_model(base or "paper"), open_model(teacher), sets, given["unlabelled"], kept, jobs
+        )
     elif networks and recipe != "default":
         more = [open_photos(path, cache) for path in given["unlabelled"]]
         if base:
-            model = fine_tune(open_model(base), sets, teacher, more, networks, click.echo)
+            model = fine_tune(open_model(base), sets, open_model(teacher), more, networks, click.echo)
         else:
-            model = training.distil(teacher, sets, more, networks, warm_start)
+            model = training.distil(open_model(teacher), sets, more, networks, warm_start)
     else:
         model = training.train(
             sets,

@@ -9,7 +9,6 @@ from surface_layout.core.classes import ANSWERS, QUESTIONS, ROWS, normalise_answ
 from surface_layout.core.stopwatch import Stopwatch
 from surface_layout.models.manifest import Blend
 from surface_layout.models.segments.cues import PhotoCues
-from surface_layout.models.segments.cues.scene_prior import superpixel_sums
 from surface_layout.models.segments.measurements import Measurements, measure
 from surface_layout.models.segments.model import HOMOGENEITY, LABELS, SAME_LABEL, SCENE_SAME_LABEL, SegmentsModel
 from surface_layout.models.segments.segmentation import Graph, segment
@@ -87,7 +86,7 @@ class Analysis:
         prior, area = self.measured.prior, self.measured.superpixels.area
         if not prior or prior.evidence is None:
             return np.zeros((len(ANSWERS), len(area)))
-        return superpixel_sums(self.measured, prior.evidence)[0].T / area
+        return self.measured.superpixels.grid_sums(prior.evidence).T / area
 
     def to_pixels(self, likelihoods: Likelihoods) -> Floats:
         """(surfaces, h, w), blended with the network's finer view if there is one."""

@@ -120,5 +120,5 @@ def _on_superpixels(labelled: LabelledPhoto, by: dict[str, Analysis]) -> Iterato
     assert isinstance(index, SceneIndex)
     matches = index.matches(gist.describe(analysis.measured.rgb), max(MATCH_COUNTS))
     for count in {*MATCH_COUNTS, analysis.model.parameters.scene_matches}:
-        (sums,) = superpixel_sums(analysis.measured, prior_of(matches[:count]).surfaces)
+        sums = superpixel_sums(analysis.measured, prior_of(matches[:count]).surfaces)
         yield f"matches: {count}", to_answers(sums.T)

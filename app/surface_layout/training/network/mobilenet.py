@@ -147,7 +147,7 @@ def fold(module: nn.Module) -> None:
 def unfold(network: MobileNet, parts: Sequence[nn.Module], photos: Tensor) -> None:
     """Give the parts' batch normalisations back, with the statistics of `photos`. No answer changes.
 
-    A folded network can be fine-tuned, but it diverges at the rates of a long run.
+    The learning rates of a long run are those of a network that has them.
     """
     statistics: dict[nn.Module, tuple[Tensor, Tensor]] = {}
 

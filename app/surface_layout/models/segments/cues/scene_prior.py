@@ -10,7 +10,7 @@ from surface_layout.models.segments.measurements import Measurements
 from surface_layout.models.segments.segments import Segments
 from surface_layout.models.segments.trees import Cues
 
-_CELLS = 16  # the maps are interpolated to this many cells a side; a byte can number them
+_CELLS = 16  # the maps are interpolated to this many cells a side
 
 
 def _interpolation(coarse: int) -> Floats:
@@ -19,20 +19,18 @@ def _interpolation(coarse: int) -> Floats:
     return np.maximum(0, 1 - np.abs(at[:, None] - np.arange(coarse)))
 
 
-def superpixel_sums(measured: Measurements, *stacks: Floats) -> list[Floats]:
-    """For each (c, g, g) stack of coarse maps, its (superpixels, c) sums."""
-    x, y = (measured.placement.position * _CELLS).astype(np.uint8)
-    overlap = measured.superpixels.histograms(y * np.uint8(_CELLS) + x, _CELLS * _CELLS)
-    along = _interpolation(stacks[0].shape[1])
-    return [overlap @ (along @ maps @ along.T).reshape(len(maps), -1).T for maps in stacks]
+def superpixel_sums(measured: Measurements, maps: Floats) -> Floats:
+    """From (c, g, g) coarse maps to (superpixels, c) sums."""
+    along = _interpolation(maps.shape[1])
+    return measured.superpixels.grid_sums(along @ maps @ along.T)
 
 
 class ScenePriorCues:
     def __init__(self, measured: Measurements) -> None:
         assert measured.prior, "a manifest with this family always comes with an index"
         self._superpixels = superpixels = measured.superpixels
-        self._surfaces, cues = superpixel_sums(measured, measured.prior.surfaces + 1e-3, measured.prior.cues)
-        self._cues = cues / superpixels.area[:, None]
+        self._surfaces = superpixel_sums(measured, measured.prior.surfaces + 1e-3)
+        self._cues = superpixel_sums(measured, measured.prior.cues) / superpixels.area[:, None]
 
     def of_pairs(self) -> Cues:
         pairs = self._superpixels.pairs
