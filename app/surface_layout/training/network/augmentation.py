@@ -9,8 +9,10 @@ import numpy as np
 from surface_layout.core.arrays import Bytes, Floats
 from surface_layout.core.classes import PLANAR, Surface
 from surface_layout.core.resampling import Size, size_of
+from surface_layout.core.terrain import TERRAINS
 from surface_layout.training.network import clutter, lighting
 from surface_layout.training.network.samples import Sample
+from surface_layout.training.network.verges import with_verge
 from surface_layout.training.network.viewpoints import random_viewpoint
 
 _MIRRORED = [{Surface.LEFT: Surface.RIGHT, Surface.RIGHT: Surface.LEFT}.get(one, one) for one in Surface]
@@ -53,6 +55,8 @@ def random_view(
     ground = _ground(surfaces)
     places = np.flatnonzero(ground > 0.9)
     if len(places) > 0.04 * ground.size:
+        if rng.random() < 0.4:
+            rgb, kinds = with_verge(rgb, kinds, draw, rng)
         if rng.random() < 0.25:  # walls or things lose their texture, and only their outline tells what they are
             share = surfaces[..., list(PLANAR if rng.random() < 0.5 else [Surface.SOLID])].sum(axis=2) / np.float32(255)
             opacity = (4 * share - 1.5).clip(0, 1) * (surfaces[..., Surface.GROUND] < 128)
@@ -74,11 +78,13 @@ def random_view(
                 surfaces[cv2.resize(opacity, half, interpolation=cv2.INTER_AREA) > 40] = _SOLID
                 kinds[cv2.resize(opacity, quarter, interpolation=cv2.INTER_AREA) > 100] = 0
         ground = _ground(surfaces)
-        if rng.random() < 0.18:
-            rgb = lighting.with_gloss(rgb, ground, rng)
+        # From just above it, a polished floor is almost a mirror. Outdoors, that would be water.
+        is_indoors = kinds[..., TERRAINS.index("floor")].mean() > 127 * ground.mean()
+        if rng.random() < (0.27 if is_indoors else 0.1):
+            rgb = lighting.with_gloss(rgb, ground, rng.uniform(0.15, 0.85 if is_indoors else 0.55), rng)
     if rng.random() < 0.25:
         rgb = lighting.with_shadow_or_glare(rgb, ground, rng)
-    if dim and rng.random() < 0.5:
+    if rng.random() < (0.5 if dim else 0.1):
         rgb = lighting.dimmed(rgb, rng)
     return View(lighting.through_another_sensor(rgb, rng), surfaces, kinds, below)
 

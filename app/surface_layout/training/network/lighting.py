@@ -12,7 +12,7 @@ def mix(under: Bytes, over: Bytes, opacity: Floats) -> Bytes:
     return np.asarray(cv2.blendLinear(over, under, opacity, 1 - opacity))
 
 
-def with_gloss(rgb: Bytes, ground: Floats, rng: np.random.Generator) -> Bytes:
+def with_gloss(rgb: Bytes, ground: Floats, strength: float, rng: np.random.Generator) -> Bytes:
     """A polished floor mirrors each thing about its foot."""
     columns, rows = np.meshgrid(*(np.arange(side, dtype=np.float32) for side in size_of(ground)))
     foot = np.maximum.accumulate(np.where(ground < 0.5, rows, 0), axis=0)
@@ -22,9 +22,7 @@ def with_gloss(rgb: Bytes, ground: Floats, rng: np.random.Generator) -> Bytes:
     )
     mirrored = cv2.blur(mirrored, (int(rng.integers(1, 4)), int(rng.integers(1, 9))))
     fading = np.exp((foot - rows) / (len(ground) * rng.uniform(0.15, 1.5)))
-    return mix(
-        rgb, np.asarray(cv2.resize(mirrored, size_of(rgb))), rng.uniform(0.15, 0.55) * ground * fading * (foot > 0)
-    )
+    return mix(rgb, np.asarray(cv2.resize(mirrored, size_of(rgb))), strength * ground * fading * (foot > 0))
 
 
 def with_shadow_or_glare(rgb: Bytes, ground: Floats, rng: np.random.Generator) -> Bytes:

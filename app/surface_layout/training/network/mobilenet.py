@@ -7,7 +7,7 @@ from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.nn.utils.fusion import fuse_conv_bn_eval
+from torch.nn.utils.fusion import fuse_conv_bn_weights
 
 from surface_layout.core.classes import Surface
 from surface_layout.training.network.backbone import attend, normalise
@@ -57,16 +57,23 @@ def _stage(inputs: int, blocks: Sequence[tuple[int, int, int, int]]) -> nn.Seque
     return nn.Sequential(Bottleneck(inputs, *blocks[0], stride=2), *(Bottleneck(one[0], *one) for one in blocks[1:]))
 
 
+class TokenNorm(nn.BatchNorm1d):
+    def forward(self, input: Tensor) -> Tensor:
+        return super().forward(input.flatten(0, 1)).view_as(input)
+
+
 class Attention(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.norm1, self.norm2 = nn.LayerNorm(_WIDTH), nn.LayerNorm(_WIDTH)
         self.qkv, self.mix = nn.Linear(_WIDTH, 3 * _WIDTH), nn.Linear(_WIDTH, _WIDTH)
-        self.fc1, self.fc2 = nn.Linear(_WIDTH, 2 * _WIDTH), nn.Linear(2 * _WIDTH, _WIDTH)
+        self.fc1, self.fc2 = nn.Linear(_WIDTH, 2 * _WIDTH, bias=False), nn.Linear(2 * _WIDTH, _WIDTH)
+        # The tokens come to share a large constant, which without this drives whole blocks below the ReLU's zero.
+        self.bn: nn.Module = TokenNorm(2 * _WIDTH)
 
     def forward(self, tokens: Tensor) -> Tensor:
         tokens = tokens + self.mix(attend(self.qkv(self.norm1(tokens)), _WIDTH, _HEADS))
-        return tokens + self.fc2(functional.relu(self.fc1(self.norm2(tokens))))
+        return tokens + self.fc2(functional.relu(self.bn(self.fc1(self.norm2(tokens)))))
 
 
 class Encoder(nn.Module):
@@ -133,14 +140,20 @@ class MobileNet(nn.Module):
                 parameter.mul_(factor)
 
 
-def _layers(module: nn.Module) -> list[Layer]:
-    return [layer for layer in module.modules() if isinstance(layer, Layer)]
+def _normalised(module: nn.Module) -> dict[Layer | Attention, nn.Conv2d | nn.Linear]:
+    """Each part that has a `bn`, and the layer which feeds that."""
+    parts = (part for part in module.modules() if isinstance(part, Layer | Attention))
+    return {part: part.conv if isinstance(part, Layer) else part.fc1 for part in parts}
 
 
 def fold(module: nn.Module) -> None:
-    for layer in _layers(module.eval()):
-        if isinstance(layer.bn, nn.BatchNorm2d):
-            layer.conv, layer.bn = fuse_conv_bn_eval(layer.conv, layer.bn), nn.Identity()
+    for part, layer in _normalised(module.eval()).items():
+        if isinstance(bn := part.bn, nn.BatchNorm2d | TokenNorm):
+            assert bn.running_mean is not None and bn.running_var is not None
+            layer.weight, layer.bias = fuse_conv_bn_weights(
+                layer.weight, layer.bias, bn.running_mean, bn.running_var, bn.eps, bn.weight, bn.bias
+            )
+            part.bn = nn.Identity()
 
 
 @torch.no_grad()
@@ -151,24 +164,24 @@ def unfold(network: MobileNet, parts: Sequence[nn.Module], photos: Tensor) -> No
     """
     statistics: dict[nn.Module, tuple[Tensor, Tensor]] = {}
 
-    def note(conv: nn.Module, _: object, maps: Tensor) -> None:
-        statistics[conv] = torch.var_mean(maps, dim=(0, 2, 3))
+    def note(layer: nn.Module, _: object, output: Tensor) -> None:
+        statistics[layer] = torch.var_mean(output, dim=(0, 1) if isinstance(layer, nn.Linear) else (0, 2, 3))
 
-    layers = _layers(nn.ModuleList(parts))
-    hooks = [layer.conv.register_forward_hook(note) for layer in layers]
+    layers = _normalised(nn.ModuleList(parts))
+    hooks = [layer.register_forward_hook(note) for layer in layers.values()]
     network.eval()(photos)
-    for layer, hook in zip(layers, hooks, strict=True):
+    for (part, layer), hook in zip(layers.items(), hooks, strict=True):
         hook.remove()
-        conv, (variance, mean) = layer.conv, statistics[layer.conv]
-        assert conv.bias is not None
+        variance, mean = statistics[layer]
+        assert layer.bias is not None
         # Filters of one size learn at one pace.
-        gain = _USUAL_WEIGHT / conv.weight.square().mean(dim=(1, 2, 3)).sqrt().clamp(min=1e-8)
-        layer.bn = bn = nn.BatchNorm2d(conv.out_channels, device=photos.device).eval()
-        bn.running_mean, bn.running_var = gain * (mean - conv.bias), gain**2 * variance
+        gain = _USUAL_WEIGHT / layer.weight.flatten(1).square().mean(dim=1).sqrt().clamp(min=1e-8)
+        part.bn = bn = (nn.BatchNorm2d if isinstance(part, Layer) else TokenNorm)(len(mean), device=mean.device).eval()
+        bn.running_mean, bn.running_var = gain * (mean - layer.bias), gain**2 * variance
         bn.weight.copy_((bn.running_var + bn.eps).sqrt() / gain)
         bn.bias.copy_(mean)
-        conv.weight.mul_(gain.view(-1, 1, 1, 1))
-        conv.bias = None
+        layer.weight.movedim(0, -1).mul_(gain)
+        layer.register_parameter("bias", None)
 
 
 def pretrained_mobilenet() -> MobileNet:

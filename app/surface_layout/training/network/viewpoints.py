@@ -35,7 +35,7 @@ def random_viewpoint(ground: Bools, horizon: Floats, size: Size, rng: np.random.
     scale *= rng.uniform(*zoom[kind]) * np.min(extent / (view * scale))
     slack = np.abs(extent - view * scale) / 2
     shift = slack * rng.uniform(-1, 1, 2)
-    depth = view[1] * scale[1] * rng.uniform(0.3, 0.65)  # of the floor, in a low view
+    depth = view[1] * scale[1] * rng.uniform(0.15, 0.65)  # of the floor, in a low view
     if floor_top is not None:
         shift[1] = max(floor_top + depth - view[1] * scale[1] / 2, -slack[1])
     elif kind in ("bottom", "low"):
