@@ -15,8 +15,8 @@ pytest.importorskip("torch", reason="needs the `network` extra")
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 
 
-def relabelled(change):
-    for path in write_data_set(Path("set"), range(5), (256, 192)).glob("labels/*"):
+def relabelled(change, count=5):
+    for path in write_data_set(Path("set"), range(count), (256, 192)).glob("labels/*"):
         Image.fromarray(change(np.array(Image.open(path))).astype(np.uint8)).save(path)
     return "set"
 
@@ -27,7 +27,7 @@ def figure(printed, name):
 
 @pytest.mark.parametrize("base", ["default", "fast"])
 def test_it_learns_the_users_labels_keeps_what_it_knew_and_is_served(cli, base, jpeg, motorcycle):
-    data = relabelled(lambda labels: np.where(labels == 1, 1, 11))
+    data = relabelled(lambda labels: np.where(labels == 1, 1, 11), 15)  # on one photo, one row would be a point
     Path("set/classes.yaml").write_text("grass: 1\nnot_ground: 11")
     printed = cli("train", data, "--from", base, "--steps", 60, "--jobs", 1, "--out", "mine")
     before, after = figure(printed, "terrain")
@@ -46,7 +46,7 @@ def test_a_model_whose_safe_precision_fell_is_not_saved(cli):
 
 
 def test_default_teaches_fast_on_a_video_with_no_labels(cli):
-    printed = cli("train", "--from", "fast", "--unlabelled", write_video("run.mp4"), "--steps", 3, "--out", "mine")
+    printed = cli("train", "--from", "fast", "--unlabelled", write_video("run.mp4"), "--steps", 40, "--out", "mine")
     before, after = figure(printed, "wrongly free or blocked")
     assert "against the answers of default" in printed and after < before
     assert json.loads(Path("mine/manifest.json").read_text())["training_data"]["run.mp4"] == 6

@@ -9,7 +9,7 @@ from surface_layout.core.terrain import TERRAINS
 
 # Mistakes between these groups count twice: they decide where a robot may drive.
 _GROUPS = ((Surface.GROUND,), (Surface.OTHER_SUPPORT,), VERTICAL, (Surface.SKY,))
-_SLACK = 0.01  # of probability that each class may keep against its label
+_SLACK = 0.001  # of probability that each class may keep against its label
 _HARMLESS = 0.3  # a confidence of ground that still ends a ray at an obstacle
 _CAUTION = 0.4  # on the odds of ground, where there is no label
 _IN_GROUP = torch.tensor([[surface in group for surface in Surface] for group in _GROUPS]).float()

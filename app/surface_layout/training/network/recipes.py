@@ -96,7 +96,7 @@ class NetworkTrainer:
     def fine_tuned(
         self, base: Model, labelled: Sequence[DataSet], teacher: Model, unlabelled: Sequence[DataSet]
     ) -> dict[str, bytes]:
-        """All of a network alone. Of a transformer only the head, with the quantised backbone run as in serving.
+        """Only the decoder, or a transformer's head. So few photos would spoil the features below it.
 
         Whatever the labels or the teacher leave open is taught as `base` answers it, and so are mixtures of the photos.
         """
@@ -105,23 +105,31 @@ class NetworkTrainer:
         samples.append(mixtures([sample for some in samples for sample in some]))
         weights = (*[1.0] * len(sets), len(sets))  # half of the views are mixtures
         is_alone = NETWORK in base.files
-        trained = MobileNet().folded() if is_alone else Head()
-        outputs = import_weights(trained, base.files[NETWORK if is_alone else HEAD])
-        old = copy.deepcopy(trained.to(device, memory_format=torch.channels_last)).eval().requires_grad_(False)  # type: ignore[call-overload]
-        backbone = None if is_alone else Session(base.files[BACKBONE], Hardware(self.hardware.threads))
+        whole = MobileNet().folded() if is_alone else Head()
+        outputs = import_weights(whole, base.files[NETWORK if is_alone else HEAD])
+        whole.to(device, memory_format=torch.channels_last).eval().requires_grad_(False)  # type: ignore[call-overload]
+        trained: nn.Module
+        encode: Callable[[Tensor], Sequence[Tensor]]
+        if isinstance(whole, MobileNet):
+            trained, encode = whole.decoder, whole.encoder
+        else:  # the quantised backbone runs as in serving
+            trained, encode = (
+                whole,
+                partial(_head_inputs, Session(base.files[BACKBONE], Hardware(self.hardware.threads))),
+            )
+        old = copy.deepcopy(trained)
 
         def forward(rgb: Tensor) -> dict[str, Tensor]:
-            inputs = (_features(backbone, rgb), rgb) if backbone else (rgb,)
+            inputs = encode(rgb)
             return trained(*inputs) | {f"old_{name}": value for name, value in old(*inputs).items()}
 
         pixels = base.parameters.working_pixels if is_alone else base.parameters.network_tokens * DETAIL**2
         schedule = Schedule(self.steps, _BATCH, pixels, CELL if is_alone else DETAIL, weights, early=0, dim=True)
         checkpoint = self._checkpoint(sets, schedule, (base.version, teacher.version))
-        rates = [(trained, 1.5e-4 if is_alone else 2e-4)]
-        fit(forward, holding_loss, rates, samples, schedule, device, checkpoint)
-        if isinstance(trained, Head):
-            return {HEAD: export_head(trained.cpu(), outputs)}
-        return {NETWORK: export_mobilenet(trained.cpu(), outputs)}
+        fit(forward, holding_loss, [(trained, 4e-4 if is_alone else 2e-4)], samples, schedule, device, checkpoint)
+        if isinstance(whole, Head):
+            return {HEAD: export_head(whole.cpu(), outputs)}
+        return {NETWORK: export_mobilenet(whole.cpu(), outputs)}
 
     def _taught(self, sets: Sequence[DataSet], teacher: Model) -> list[list[Sample]]:
         with shared_with_workers(teacher) as folder:
@@ -142,10 +150,10 @@ def _cached_sample(
     return Sample(**cache.arrays("samples", (example.fingerprint, *key), lambda: vars(make(example))))
 
 
-def _features(backbone: Session, rgb: Tensor) -> Tensor:
+def _head_inputs(backbone: Session, rgb: Tensor) -> tuple[Tensor, Tensor]:
     photos = _as_patches(rgb).cpu().contiguous().numpy()
     features = torch.from_numpy(np.concatenate([backbone(photo=one[None])["features"] for one in photos]))
-    return features.to(rgb.device, memory_format=torch.channels_last)
+    return features.to(rgb.device, memory_format=torch.channels_last), rgb
 
 
 def _as_patches(rgb: Tensor) -> Tensor:

@@ -21,16 +21,15 @@ _OTHER_SCENES = ("astronaut.png", "brick.png", "chelsea.png", "coffee.png", "coi
 def mixtures(samples: Sequence[Sample]) -> list[Sample]:
     """Crops and mixtures of the user's frames and of scikit-image's photos, with no labels.
 
-    The user's frames come turned over or from above their ground, where the old answers do not contradict the labels.
+    The user's frames come turned over or as their top third, where the old answers do not contradict the labels.
     They also come as close-ups: a skirting may be of the floor's own tile, so a texture alone must not become ground.
     """
     rng = np.random.default_rng(0)
     others = [read_photo(Path(skimage.data.data_dir, name)).rgb for name in _OTHER_SCENES]
 
     def piece() -> Bytes:
-        sample = samples[int(rng.integers(len(samples)))]
-        rgb = sample.rgb
-        upper, other = rgb[: max(2, int(len(rgb) * _share_above_ground(sample)))], others[rng.integers(len(others))]
+        rgb = samples[int(rng.integers(len(samples)))].rgb
+        upper, other = rgb[: len(rgb) // 3], others[rng.integers(len(others))]
         kind = rng.choice(5, p=[0.2, 0.15, 0.05, 0.3, 0.3])
         rgb = (upper, rgb[::-1], np.rot90(rgb), other, rgb)[kind]
         shares = rng.uniform(0.4, 1, 2) if kind < 4 else rng.uniform(0.08, 0.25) * np.ones(2)
@@ -47,8 +46,3 @@ def mixtures(samples: Sequence[Sample]) -> list[Sample]:
 
     unknown = np.zeros((6, 8, len(Surface)), np.uint8), np.zeros((6, 8, KINDS), np.uint8), np.full((2, 3), np.nan)
     return [mixture() for _ in range(_COUNT)]
-
-
-def _share_above_ground(sample: Sample) -> float:
-    has_ground = (sample.surfaces[..., Surface.GROUND] > sample.surfaces[..., Surface.SOLID]).mean(axis=1) > 0.02
-    return float(np.clip(np.append(has_ground, True).argmax() / len(has_ground), 0.15, 0.5))
