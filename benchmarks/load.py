@@ -238,13 +238,16 @@ def keyless_sockets() -> bool:
 
 
 def two_threads() -> bool:
-    photo, rates = york_photos()[0], []
-    for threads in (1, 2):
-        with running_server("--threads", threads) as server, Client(server.url) as client:
-            rates.append({model: _frames_per_s(client, photo, 4, model) for model in ("fast", "default")})
-    for model, rate in rates[0].items():
-        print(f"A stream with {model}: {rate:.1f} answers a second; on two threads, {rates[1][model] / rate:.2f} times")
-    return rates[1]["fast"] >= 1.4 * rates[0]["fast"]
+    """The two servers take turns, so that a slow spell of the machine meets both."""
+    photo, gains = york_photos()[0], {}
+    with ExitStack() as stack:
+        servers = [stack.enter_context(running_server("--threads", threads)) for threads in (1, 2)]
+        clients = [stack.enter_context(Client(server.url)) for server in servers]
+        for model in ("fast", "default"):
+            rates = np.array([[_frames_per_s(client, photo, 1, model) for client in clients] for _ in range(7)])
+            rate, gains[model] = np.median(rates[:, 0]), np.median(rates[:, 1] / rates[:, 0])
+            print(f"A stream with {model}: {rate:.1f} answers a second; on two threads, {gains[model]:.2f} times")
+    return gains["fast"] >= 1.4
 
 
 def stream() -> bool:
