@@ -7,6 +7,7 @@ torch = pytest.importorskip("torch", reason="needs the `network` extra")
 
 from surface_layout.core.classes import Surface
 from surface_layout.core.hardware import Hardware
+from surface_layout.core.terrain import TERRAINS
 from surface_layout.models.network.session import Session
 from surface_layout.models.store import open_model
 from surface_layout.training.data.datasets import open_data_set
@@ -15,6 +16,8 @@ from surface_layout.training.network.backbone import Backbone
 from surface_layout.training.network.depthwise import DepthwiseConv2d
 from surface_layout.training.network.mobilenet import MobileNet, unfold
 from surface_layout.training.network.optimisers import Optimiser
+from surface_layout.training.network.outputs import KINDS
+from surface_layout.training.network.verges import with_verge
 from tests.synthetic import write_data_set
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
@@ -76,7 +79,7 @@ def test_a_quantised_backbone_can_be_trained_further(motorcycle):
 
 
 def test_a_views_labels_follow_its_pixels(tmp_path, monkeypatch):
-    for effect in ("with_gloss", "with_shadow_or_glare", "through_another_sensor"):
+    for effect in ("with_gloss", "dimmed", "with_shadow_or_glare", "through_another_sensor"):
         monkeypatch.setattr(augmentation.lighting, effect, lambda rgb, *_: rgb)
     sample = samples.from_labels(open_data_set(write_data_set(tmp_path, [0], (320, 240))).examples[0])
     views = [augmentation.random_view(lambda: sample, (256, 192), np.random.default_rng(seed)) for seed in range(60)]
@@ -88,3 +91,41 @@ def test_a_views_labels_follow_its_pixels(tmp_path, monkeypatch):
     # The wall on a street's right faces left, in a mirror too.
     left, right = (np.nonzero(surfaces[..., one])[2].mean() for one in (Surface.LEFT, Surface.RIGHT))
     assert left > 90 and right < 38
+
+
+def test_no_attention_block_of_fast_is_dead(motorcycle):
+    """Too large steps early in training can silence a block for good, and no figure says why the network is weak."""
+    network, fired = MobileNet().folded(), []
+    export.import_weights(network, open_model("fast").files["network.onnx"])
+    for block in network.decoder.context[:-1]:
+        block.fc1.register_forward_hook(lambda _, __, units: fired.append((units[0] > 0).any(dim=0).float().mean()))
+    network(torch.tensor(motorcycle[None, :480:2, :640:2][:, :224]).permute(0, 3, 1, 2).float())
+    assert len(fired) == 3 and min(fired) > 0.5
+
+
+def _plain_ground(colour, *terrains):
+    """Sky above, and below it ground that may be any of these terrains."""
+    rgb, kinds = np.full((240, 320, 3), (90, 140, 250), np.uint8), np.zeros((60, 80, KINDS), np.uint8)
+    rgb[120:], kinds[30:, :, [TERRAINS.index(name) for name in terrains]] = colour, 255
+    return samples.Sample(rgb, np.zeros((1, 1, len(Surface)), np.uint8), kinds, np.full((2, 3), np.nan))
+
+
+def _verges(view, donor):
+    made = [with_verge(view.rgb, view.kinds, lambda: donor, np.random.default_rng(seed)) for seed in range(30)]
+    return np.array([rgb[2::4, 2::4] for rgb, _ in made]).astype(int), np.array([kinds for _, kinds in made])
+
+
+def test_a_verge_lies_on_the_ground_and_has_the_terrain_that_it_shows():
+    road = _plain_ground((120, 120, 120), "road")
+    rgb, kinds = _verges(road, _plain_ground((40, 160, 40), "grass"))
+    is_grass = kinds[..., TERRAINS.index("grass")] == 255
+    assert 0.02 < is_grass.mean() < 0.3
+    assert (is_grass == (rgb[..., 1] > 2 * rgb[..., 2])).mean() > 0.999
+    assert (kinds.sum(axis=3) == road.kinds.sum(axis=2)).all()
+
+
+@pytest.mark.parametrize(("view", "donor"), [(["floor"], ["grass"]), (["road"], ["grass", "unpaved"])])
+def test_no_verge_is_laid_indoors_or_from_a_partial_label(view, donor):
+    view = _plain_ground((120, 120, 120), *view)
+    rgb, kinds = _verges(view, _plain_ground((40, 160, 40), *donor))
+    assert (rgb == view.rgb[2::4, 2::4]).all() and (kinds == view.kinds).all()
