@@ -19,7 +19,7 @@ from surface_layout.training.evaluation.scoring import evaluate
         ("similar-scenes", "camvid", {"subclass": 85}),
         ("default", "stanford", {"main": 95, "subclass": 89, "safe_precision": 97.5, "safe_recall": 88}),
         ("default", "camvid", {"terrain": 93}),
-        ("fast", "stanford", {"main": 94, "safe_precision": 96, "safe_recall": 85}),
+        ("fast", "stanford", {"main": 95, "safe_precision": 97, "safe_recall": 88}),
         ("fast", "lobby", {"safe_precision": 99, "safe_recall": 85}),
         ("default", "nyu", {"main": 95.5, "facing": 89, "safe_precision": 95}),
         ("default", "eurasian", {"horizon_auc": 85}),

@@ -42,8 +42,6 @@ PHOTOS = {
 KNOWN_FAULTS = {
     ("default", "launch pad", VERTICAL): "it takes thin towers at dusk for sky",
     ("fast", "launch pad", VERTICAL): "it takes thin towers at dusk for sky",
-    ("fast", "cameraman", VERTICAL): "it takes the bottom of the black coat for support, though not for free ground",
-    ("fast", "cameraman", SUPPORT): "it is unsure of a quarter of the grey lawn",
 }
 
 
@@ -69,6 +67,6 @@ def test_each_class_is_found_and_only_ground_is_free(model, photo, label):
     right = (maps.main[inside] == label).mean()
     is_good = right > 0.9 and (free < 0.01 if label != SUPPORT else free > (0.9 if has_network else 0.05))
     if not is_good and (model, photo, label) in KNOWN_FAULTS:
-        assert free > 0.7 if label == SUPPORT else free < 0.01  # no fault may free an obstacle
+        assert free < 0.01  # no fault may free an obstacle
         pytest.xfail(KNOWN_FAULTS[model, photo, label])
     assert is_good, (right, free)
