@@ -12,15 +12,15 @@ from tests.synthetic import street
 FRAME = street(0, (128, 96))[0]
 
 
-def write_video(name, count=6, *, shown=None, pixel_aspect=None, **options):
+def write_video(name, count=6, *, frame=FRAME, shown=None, pixel_aspect=None, **options):
     with av.open(name, "w", options=options) as video:
-        stream = video.add_stream("libx264", 10, {"g": "1"}, width=128, height=96, pix_fmt="yuv420p")
+        stream = video.add_stream("libx264", 10, {"g": "1"}, width=frame.shape[1], height=len(frame), pix_fmt="yuv420p")
         if shown:
             stream.set_display_rotation(**shown)
         if pixel_aspect:
             stream.codec_context.sample_aspect_ratio = pixel_aspect
         for _ in range(count):
-            video.mux(stream.encode(av.VideoFrame.from_ndarray(FRAME)))
+            video.mux(stream.encode(av.VideoFrame.from_ndarray(frame)))
         video.mux(stream.encode())
     return Path(name)
 

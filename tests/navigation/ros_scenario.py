@@ -56,10 +56,10 @@ def converse(port):
     imu, reports = node.create_publisher(Imu, "imu", 1), []
     node.create_subscription(DiagnosticArray, "/diagnostics", lambda message: reports.extend(message.status), 5)
 
-    def publish(stamp, seconds, photo=PHOTO):
+    def publish(stamp, seconds, photo=PHOTO, topics=4):
         heard.clear()
         deadline = time.monotonic() + seconds
-        while time.monotonic() < deadline and len(heard) < 4:
+        while time.monotonic() < deadline and len(heard) < topics:
             image = CompressedImage(format="jpeg", data=photo)
             image.header.stamp.sec, image.header.frame_id = stamp, "optical"
             lean = Quaternion(y=np.sin(np.radians(2.5)), w=np.cos(np.radians(2.5)))
@@ -79,8 +79,11 @@ def converse(port):
         publish(11, 1, b"")  # takes what was still on its way
         assert late
 
-        publish(12, 2, encode(np.full_like(RGB, 20), "JPEG"))
-        assert heard.keys() == {"grid", "labels"}, "a covered lens gave a scan"
+        covered = encode(np.full_like(RGB, 20), "JPEG")
+        publish(12, 30, covered, topics=2)  # however long a busy machine takes to answer
+        assert heard.keys() == {"grid", "labels"}, heard.keys()
+        publish(12, 2, covered)
+        assert not heard.keys() & {"scan", "clearing_scan"}, "a covered lens gave a scan"
         # The warning of the empty frames above has not hidden this one.
         assert reports[-1].level == DiagnosticStatus.ERROR and "blind" in reports[-1].message
         publish(12, 10)

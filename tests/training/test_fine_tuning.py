@@ -45,8 +45,9 @@ def test_a_model_whose_safe_precision_fell_is_not_saved(cli):
     assert "Safe precision fell" in printed and not Path("mine").exists()
 
 
-def test_default_teaches_fast_on_a_video_with_no_labels(cli):
-    printed = cli("train", "--from", "fast", "--unlabelled", write_video("run.mp4"), "--steps", 40, "--out", "mine")
+def test_default_teaches_fast_on_a_video_with_no_labels(cli, motorcycle):
+    video = write_video("run.mp4", frame=motorcycle[260:500:2, :320:2].copy())  # a corner on which the two disagree
+    printed = cli("train", "--from", "fast", "--unlabelled", video, "--steps", 40, "--out", "mine")
     before, after = figure(printed, "wrongly free or blocked")
     assert "against the answers of default" in printed and after < before
     assert json.loads(Path("mine/manifest.json").read_text())["training_data"]["run.mp4"] == 6

@@ -94,7 +94,7 @@ def test_a_views_labels_follow_its_pixels(tmp_path, monkeypatch):
 
 
 def test_no_attention_block_of_fast_is_dead(motorcycle):
-    """Too large steps early in training can silence a block for good, and no figure says why the network is weak."""
+    """Training can silence a block for good, and no figure says why the network is weak."""
     network, fired = MobileNet().folded(), []
     export.import_weights(network, open_model("fast").files["network.onnx"])
     for block in network.decoder.context[:-1]:

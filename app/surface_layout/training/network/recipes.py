@@ -96,7 +96,7 @@ class NetworkTrainer:
     def fine_tuned(
         self, base: Model, labelled: Sequence[DataSet], teacher: Model, unlabelled: Sequence[DataSet]
     ) -> dict[str, bytes]:
-        """Only the decoder, or a transformer's head. So few photos would spoil the features below it.
+        """Only the decoder, or a transformer's head. That is quicker than all of it, and gains more.
 
         Whatever the labels or the teacher leave open is taught as `base` answers it, and so are mixtures of the photos.
         """
@@ -113,10 +113,8 @@ class NetworkTrainer:
         if isinstance(whole, MobileNet):
             trained, encode = whole.decoder, whole.encoder
         else:  # the quantised backbone runs as in serving
-            trained, encode = (
-                whole,
-                partial(_head_inputs, Session(base.files[BACKBONE], Hardware(self.hardware.threads))),
-            )
+            backbone = Session(base.files[BACKBONE], Hardware(self.hardware.threads))
+            trained, encode = whole, partial(_head_inputs, backbone)
         old = copy.deepcopy(trained)
 
         def forward(rgb: Tensor) -> dict[str, Tensor]:
