@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from collections import defaultdict
 
 import numpy as np
 import rclpy
@@ -13,6 +14,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, Imu, LaserScan
 
 from surface_layout_client import Client
+from surface_layout_client.ros.health import Health
 from surface_layout_client.ros.images import frame_bytes
 from tests.servers import free_port, running_server
 from tests.synthetic import View, Wall, encode, render
@@ -20,6 +22,7 @@ from tests.synthetic import View, Wall, encode, render
 VIEW = View(height_m=1.0, pitch_deg=15)
 RGB = render(VIEW, [Wall((4, 9), (4, -9), 4)])[0]
 PHOTO = encode(RGB, "JPEG", quality=90)
+TOPICS = {"scan": LaserScan, "clearing_scan": LaserScan, "grid": OccupancyGrid, "labels": Image}
 NUMERIC_STACK = ["surface_layout", "cv2", "numba", "onnxruntime", "scipy", "pydantic", "fastapi"]
 
 
@@ -43,11 +46,13 @@ def main():
 def converse(port):
     rclpy.init()
     node = rclpy.create_node("robot")
-    heard = {}
-    for topic, kind in {"scan": LaserScan, "clearing_scan": LaserScan, "grid": OccupancyGrid, "labels": Image}.items():
-        node.create_subscription(
-            kind, f"surface_layout/{topic}", lambda message, topic=topic: heard.update({topic: message}), 5
-        )
+    by_stamp = defaultdict(dict)  # each step has a stamp of its own, so a late answer is not taken for the next one's
+    for topic, kind in TOPICS.items():
+
+        def hear(message, topic=topic):
+            by_stamp[message.header.stamp.sec][topic] = message
+
+        node.create_subscription(kind, f"surface_layout/{topic}", hear, 5)
     images, infos = (
         node.create_publisher(CompressedImage, "image/compressed", 1),
         node.create_publisher(CameraInfo, "camera_info", 1),
@@ -56,10 +61,12 @@ def converse(port):
     imu, reports = node.create_publisher(Imu, "imu", 1), []
     node.create_subscription(DiagnosticArray, "/diagnostics", lambda message: reports.extend(message.status), 5)
 
-    def publish(stamp, seconds, photo=PHOTO, topics=4):
-        heard.clear()
-        deadline = time.monotonic() + seconds
-        while time.monotonic() < deadline and len(heard) < topics:
+    def publish(stamp, photo=PHOTO, *, until=None):
+        """Delivery has no deadline on a busy machine, so each step waits for its outcome: by default, every topic."""
+        reports.clear()
+        heard, deadline = by_stamp[stamp], time.monotonic() + 60
+        while not (until() if until else heard.keys() == TOPICS.keys()):
+            assert time.monotonic() < deadline, f"waited in vain, with {list(heard)} and {reports[-1:]}"
             image = CompressedImage(format="jpeg", data=photo)
             image.header.stamp.sec, image.header.frame_id = stamp, "optical"
             lean = Quaternion(y=np.sin(np.radians(2.5)), w=np.cos(np.radians(2.5)))
@@ -69,34 +76,32 @@ def converse(port):
             pause = time.monotonic() + 0.3
             while time.monotonic() < pause:
                 rclpy.spin_once(node, timeout_sec=0.02)
+        return heard
+
+    def has_reported(words):
+        return any(one.level == DiagnosticStatus.ERROR and words in one.message for one in reports)
 
     with running_server("--only", "fast", port=port) as server, Client(server.url) as client:
-        publish(11, 60)
         expected = client.navigation(PHOTO, camera=VIEW.camera_info(), range_max_m=6, model="fast", **VIEW.mount)
-        check_messages(heard, expected)
+        check_messages(publish(11), expected)
+        publish(12, b"", until=lambda: has_reported("The photo is empty"))
         late, latched = [], QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)  # as a static layer's is
         node.create_subscription(OccupancyGrid, "surface_layout/grid", late.append, latched)
-        publish(11, 1, b"")  # takes what was still on its way
-        assert late
+        publish(12, b"", until=lambda: late)
 
         covered = encode(np.full_like(RGB, 20), "JPEG")
-        publish(12, 30, covered, topics=2)  # however long a busy machine takes to answer
-        assert heard.keys() == {"grid", "labels"}, heard.keys()
-        publish(12, 2, covered)
-        assert not heard.keys() & {"scan", "clearing_scan"}, "a covered lens gave a scan"
-        # The warning of the empty frames above has not hidden this one.
-        assert reports[-1].level == DiagnosticStatus.ERROR and "blind" in reports[-1].message
-        publish(12, 10)
-        assert len(heard) == 4
+        publish(13, covered, until=lambda: has_reported("blind") and len(by_stamp[13]) >= 2)
+        publish(14)
 
-    publish(12, 1)
-    publish(12, 3)
-    assert not heard, "published while the service was down"
-    assert "No stream to the service" in reports[-1].message
-    time.sleep(2)
+    publish(15, until=lambda: has_reported("No stream to the service"))
+    time.sleep(2)  # max_age_s
     with running_server("--only", "fast", port=port):
-        publish(13, 60)
-    assert {message.header.stamp.sec for message in heard.values()} == {13}
+        publish(16)
+    assert by_stamp[13].keys() == {"grid", "labels"}, "a covered lens gave a scan"
+    assert not by_stamp[15], "published a frame from when the service was down"
+
+    warnings = "Frame 1 is empty.", "The camera is blind.", "Frame 2 is empty."
+    assert list(map(Health(node).warn, warnings)) == [True, True, False], "only a warning of its own kind hides one"
 
 
 def check_messages(heard, expected):
