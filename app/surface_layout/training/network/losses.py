@@ -10,8 +10,9 @@ from surface_layout.core.terrain import TERRAINS
 # Mistakes between these groups count twice: they decide where a robot may drive.
 _GROUPS = ((Surface.GROUND,), (Surface.OTHER_SUPPORT,), VERTICAL, (Surface.SKY,))
 _SLACK = 0.001  # of probability that each class may keep against its label
-_HARMLESS = 0.3  # a confidence of ground that still ends a ray at an obstacle
-_CAUTION = 0.4  # on the odds of ground, where there is no label
+_CAUTION = 1.0  # comes off the score of ground, where there is no label
+_HOLD = 0.3  # the weight of the scores' drift there
+_EDGE_ROWS, _EDGE_WEIGHT = 5, 10  # of the ground that lies next to something else
 _IN_GROUP = torch.tensor([[surface in group for surface in Surface] for group in _GROUPS]).float()
 
 
@@ -36,25 +37,36 @@ def total_loss(outputs: dict[str, Tensor], targets: dict[str, Tensor], *, from_t
 def holding_loss(outputs: dict[str, Tensor], targets: dict[str, Tensor]) -> Tensor:
     """For fine-tuning. The outputs named `old_…` are the base model's, and are the aim wherever the labels allow them.
 
-    So nothing is learned from a pixel that was right already, and the model does not grow bolder everywhere.
+    So little is learned from a pixel that was right already, and the model does not grow bolder everywhere.
     """
-    old = {name: outputs[f"old_{name}"].float().softmax(dim=1) for name in ("scores", "terrain", "furniture")}
     possible, possible_kinds = targets["surfaces"] / 255, targets["kinds"] / 255
-    is_labelled = possible.amax(dim=1) > 0
-    # An obstacle that was one already is left alone. Making it surer would push back the floor beside it.
-    harmless = old["scores"][:, Surface.GROUND].clamp(max=_HARMLESS) * is_labelled
-    possible[:, Surface.GROUND] = torch.maximum(possible[:, Surface.GROUND], harmless)
-    surfaces = _least_change(old["scores"], possible)
+    is_open = possible.amax(dim=1) == 0
+    # Some drift on other scenes cannot be helped, so it is steered to the safe side.
+    old_scores = outputs["old_scores"].to(torch.float32, copy=True)
+    old_scores[:, Surface.GROUND] -= _CAUTION * is_open
+    old = {name: outputs[f"old_{name}"].float().softmax(dim=1) for name in ("terrain", "furniture")}
+    surfaces = _least_change(old_scores.softmax(dim=1), possible)
     terrain = _least_change(old["terrain"], possible_kinds[:, : len(TERRAINS)])
     furniture = _least_change(old["furniture"], possible_kinds[:, len(TERRAINS) :])
-    # Some drift on other scenes cannot be helped, so it is steered to the safe side.
-    surfaces[:, Surface.GROUND] *= torch.where(is_labelled, 1, _CAUTION)
-    surfaces /= surfaces.sum(dim=1, keepdim=True)
     ground, other = functional.avg_pool2d(surfaces[:, list(SUPPORT)], 2).split([1, 1], dim=1)
     kinds = torch.cat([terrain * ground, furniture * other], dim=1)
     aims = {"surfaces": 255 * surfaces, "kinds": 255 * kinds, "below_horizon": targets["below_horizon"] * torch.nan}
     horizon_drift = functional.mse_loss(outputs["below_horizon"], outputs["old_below_horizon"])
-    return total_loss(outputs, aims, from_teacher=True) + horizon_drift
+    # Probabilities hardly show that an unlikely class is gaining, until it wins on some other photo. Scores do.
+    score_drift = ((outputs["scores"] - old_scores)[..., ::3, ::3].var(dim=1) * is_open[..., ::3, ::3]).mean()
+    return (
+        total_loss(outputs, aims, from_teacher=True)
+        + _EDGE_WEIGHT * _edge_loss(outputs["scores"].float(), possible)
+        + _HOLD * score_drift
+        + horizon_drift
+    )
+
+
+def _edge_loss(scores: Tensor, possible: Tensor) -> Tensor:
+    """Ground is free only if it is sure. Doubt at its edge, though of few pixels, blocks a band along every wall."""
+    lead = possible[:, :1] - possible[:, 1:].amax(dim=1, keepdim=True)  # of ground, which is the first class
+    is_near_other = functional.max_pool2d(-lead, (2 * _EDGE_ROWS + 1, 1), 1, (_EDGE_ROWS, 0)) > 0.5
+    return -(scores.log_softmax(dim=1)[:, :1] * ((lead > 0.5) & is_near_other)).mean()
 
 
 def _least_change(likely: Tensor, possible: Tensor) -> Tensor:

@@ -31,6 +31,7 @@ from surface_layout.training.network.fitting import Schedule, draw_batch, fit
 from surface_layout.training.network.head import Head
 from surface_layout.training.network.losses import group_loss, holding_loss, total_loss
 from surface_layout.training.network.mobilenet import MobileNet, fold, pretrained_mobilenet, unfold
+from surface_layout.training.network.optimisers import Rates
 from surface_layout.training.network.rehearsal import mixtures
 from surface_layout.training.network.samples import Sample, from_labels, from_teacher, taught_outputs
 
@@ -96,7 +97,7 @@ class NetworkTrainer:
     def fine_tuned(
         self, base: Model, labelled: Sequence[DataSet], teacher: Model, unlabelled: Sequence[DataSet]
     ) -> dict[str, bytes]:
-        """Only the decoder, or a transformer's head. That is quicker than all of it, and gains more.
+        """A network alone learns in all but its first layers. Of a transformer, only the head does.
 
         Whatever the labels or the teacher leave open is taught as `base` answers it, and so are mixtures of the photos.
         """
@@ -108,23 +109,21 @@ class NetworkTrainer:
         whole = MobileNet().folded() if is_alone else Head()
         outputs = import_weights(whole, base.files[NETWORK if is_alone else HEAD])
         whole.to(device, memory_format=torch.channels_last).eval().requires_grad_(False)  # type: ignore[call-overload]
-        trained: nn.Module
-        encode: Callable[[Tensor], Sequence[Tensor]]
+        old = copy.deepcopy(whole)
+        rates: Rates
         if isinstance(whole, MobileNet):
-            trained, encode = whole.decoder, whole.encoder
+            rates, backbone = [(whole.encoder.blocks[1:], 1e-4), (whole.decoder, 4e-4)], None
         else:  # the quantised backbone runs as in serving
-            backbone = Session(base.files[BACKBONE], Hardware(self.hardware.threads))
-            trained, encode = whole, partial(_head_inputs, backbone)
-        old = copy.deepcopy(trained)
+            rates, backbone = [(whole, 2e-4)], Session(base.files[BACKBONE], Hardware(self.hardware.threads))
 
         def forward(rgb: Tensor) -> dict[str, Tensor]:
-            inputs = encode(rgb)
-            return trained(*inputs) | {f"old_{name}": value for name, value in old(*inputs).items()}
+            inputs = (_features(backbone, rgb), rgb) if backbone else (rgb,)
+            return whole(*inputs) | {f"old_{name}": value for name, value in old(*inputs).items()}
 
         pixels = base.parameters.working_pixels if is_alone else base.parameters.network_tokens * DETAIL**2
         schedule = Schedule(self.steps, _BATCH, pixels, CELL if is_alone else DETAIL, weights, early=0, dim=True)
         checkpoint = self._checkpoint(sets, schedule, (base.version, teacher.version))
-        fit(forward, holding_loss, [(trained, 4e-4 if is_alone else 2e-4)], samples, schedule, device, checkpoint)
+        fit(forward, holding_loss, rates, samples, schedule, device, checkpoint)
         if isinstance(whole, Head):
             return {HEAD: export_head(whole.cpu(), outputs)}
         return {NETWORK: export_mobilenet(whole.cpu(), outputs)}
@@ -148,10 +147,10 @@ def _cached_sample(
     return Sample(**cache.arrays("samples", (example.fingerprint, *key), lambda: vars(make(example))))
 
 
-def _head_inputs(backbone: Session, rgb: Tensor) -> tuple[Tensor, Tensor]:
+def _features(backbone: Session, rgb: Tensor) -> Tensor:
     photos = _as_patches(rgb).cpu().contiguous().numpy()
     features = torch.from_numpy(np.concatenate([backbone(photo=one[None])["features"] for one in photos]))
-    return features.to(rgb.device, memory_format=torch.channels_last), rgb
+    return features.to(rgb.device, memory_format=torch.channels_last)
 
 
 def _as_patches(rgb: Tensor) -> Tensor:
