@@ -17,6 +17,6 @@ def shows_a_scene(rgb: Bytes) -> bool:
     columns, rows = size_with_area(size_of(rgb), cells, shortest=2)
     fine = cv2.resize(grey, (4 * columns, 4 * rows), interpolation=cv2.INTER_AREA).astype(np.float32)
     coarse = fine.reshape(rows, 4, columns, 4).mean(axis=(1, 3))
-    detail = np.quantile(np.abs(cv2.Laplacian(fine, cv2.CV_32F)), 0.98)
+    detailed_share = np.mean(np.abs(cv2.Laplacian(fine, cv2.CV_32F)) > 10)
     # Averaging 16 cells of noise leaves a quarter of its deviation.
-    return bool(detail > 10 and coarse.std() > 0.4 * fine.std())
+    return bool(detailed_share > 0.02 and coarse.std() > 0.4 * fine.std())

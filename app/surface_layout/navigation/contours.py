@@ -63,6 +63,8 @@ def _run_from_bottom(flags: Bools) -> Ints:
         for column in range(flags.shape[1]):
             going[column] &= flags[row, column]
             run[column] += going[column]
+        if going.sum() == 0:
+            break
     return run
 
 

@@ -54,10 +54,13 @@ def _fill(
     """A cell gets a band's cost only if every ray over it crosses all of it."""
     count, half = len(feet), resolution / math.sqrt(2)
     all_round = count * step > 2 * math.pi - step / 2
+    nearest_seen, farthest_seen = np.nanmin(starts) - resolution, np.nanmax(ends) + resolution
     for row in range(cells.shape[0]):
         for column in range(cells.shape[1]):
             x, y = (first_column + column + 0.5) * resolution, (first_row + row + 0.5) * resolution
             distance = math.sqrt(x * x + y * y)
+            if not nearest_seen <= distance <= farthest_seen:  # most cells are spared the arctangent
+                continue
             middle, width = (math.atan2(y, x) - first_bearing) / step, min(half / distance, 1.0) / step
             first, last = math.floor(middle - width), math.ceil(middle + width)
             if not all_round and (first < 0 or last >= count):

@@ -36,12 +36,14 @@ def _softmax(scores: Floats) -> Floats:
 def _fit_horizon(below: Floats, extent: tuple[float, float]) -> Horizon:
     """Each token says how far below the horizon it lies, and the logarithm of its likely error."""
     rows, columns = below.shape[1:]
-    x, y = np.meshgrid(
-        ((np.arange(columns) + 0.5) / columns * 2 - 1) * extent[0],
-        ((np.arange(rows) + 0.5) / rows * 2 - 1) * extent[1],
-    )
-    error = np.exp(below[1].ravel().astype(np.float64))
-    slope, offset = np.polyfit(x.ravel(), (y - below[0]).ravel(), 1, w=1 / error)
+    x = ((np.arange(columns) + 0.5) / columns * 2 - 1) * extent[0]
+    y = ((np.arange(rows)[:, None] + 0.5) / rows * 2 - 1) * extent[1] - below[0]
+    weights = np.exp(-2.0 * below[1], dtype=np.float64)
+    # Weighted least squares, written out: np.polyfit would take a twentieth of a frame's time.
+    total = weights.sum()
+    mean_x, mean_y = (weights * x).sum() / total, (weights * y).sum() / total
+    slope = (weights * (x - mean_x) * y).sum() / (weights * (x - mean_x) ** 2).sum()
+    offset = mean_y - slope * mean_x
     # The tokens err together, so their number hardly shrinks the error. The factors are from held-out
     # photos, where the slope was mostly noise: real cameras roll less than the training views do.
-    return Horizon(float(offset), 0.4 * float(slope), 0.7 * float(np.mean(error**-2) ** -0.5) + 0.005)
+    return Horizon(float(offset), 0.4 * float(slope), 0.7 * float(total / weights.size) ** -0.5 + 0.005)
