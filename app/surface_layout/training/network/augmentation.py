@@ -16,6 +16,7 @@ from surface_layout.training.network.verges import with_verge
 from surface_layout.training.network.viewpoints import random_viewpoint
 
 _MIRRORED = [{Surface.LEFT: Surface.RIGHT, Surface.RIGHT: Surface.LEFT}.get(one, one) for one in Surface]
+_TOP, _TRIES = len(TERRAINS), 20  # the channel of `kinds` for furniture tops; draws to find a photo with one
 _SOLID = np.uint8(255) * (np.arange(len(Surface)) == Surface.SOLID)
 
 
@@ -52,6 +53,12 @@ def random_view(
     if plain:
         return View(rgb, surfaces, kinds, below)
 
+    if _is_indoors(surfaces, kinds) and rng.random() < 0.3:
+        furnished = (one for one in (draw() for _ in range(_TRIES)) if one.kinds[::4, ::4, _TOP].mean() > 5)
+        if donor := next(furnished, None):
+            rgb, surfaces, kinds = _behind_furniture(
+                View(rgb, surfaces, kinds, below), random_view(lambda: donor, size, rng, plain=True)
+            )
     ground = _ground(surfaces)
     places = np.flatnonzero(ground > 0.9)
     if len(places) > 0.04 * ground.size:
@@ -79,14 +86,35 @@ def random_view(
                 kinds[cv2.resize(opacity, quarter, interpolation=cv2.INTER_AREA) > 100] = 0
         ground = _ground(surfaces)
         # From just above it, a polished floor is almost a mirror. Outdoors, that would be water.
-        is_indoors = kinds[..., TERRAINS.index("floor")].mean() > 127 * ground.mean()
+        is_indoors = _is_indoors(surfaces, kinds)
         if rng.random() < (0.27 if is_indoors else 0.1):
             rgb = lighting.with_gloss(rgb, ground, rng.uniform(0.15, 0.85 if is_indoors else 0.55), rng)
+    # Tables shine too. If only floors did, the network would take whatever shines for one.
+    tops = np.asarray(cv2.resize(kinds[..., _TOP], half), np.float32) / 255
+    if tops.mean() > 0.02 and rng.random() < 0.35:
+        rgb = lighting.with_gloss(rgb, tops, rng.uniform(0.15, 0.85), rng)
     if rng.random() < 0.25:
-        rgb = lighting.with_shadow_or_glare(rgb, ground, rng)
+        rgb = lighting.with_shadow_or_glare(rgb, np.minimum(ground + tops, 1), rng)
     if rng.random() < (0.5 if dim else 0.1):
         rgb = lighting.dimmed(rgb, rng)
     return View(lighting.through_another_sensor(rgb, rng), surfaces, kinds, below)
+
+
+def _behind_furniture(view: View, donor: View) -> tuple[Bytes, Bytes, Bytes]:
+    """The donor's tables, beds and seats stand in front, where they stood in its own view."""
+    top, solid = donor.surfaces[..., Surface.OTHER_SUPPORT], donor.surfaces[..., Surface.SOLID]
+    count, regions = cv2.connectedComponents((cv2.add(top, solid) > 127).view(np.uint8))
+    has_top = np.bincount(regions[top > 127], minlength=count) > 0.01 * regions.size
+    opacity = has_top[np.asarray(regions, np.int32)].astype(np.float32)
+    return (
+        lighting.mix(view.rgb, donor.rgb, opacity),
+        lighting.mix(view.surfaces, donor.surfaces, opacity),
+        lighting.mix(view.kinds, donor.kinds, opacity),
+    )
+
+
+def _is_indoors(surfaces: Bytes, kinds: Bytes) -> bool:
+    return bool(kinds[..., TERRAINS.index("floor")].mean() > 127 * _ground(surfaces).mean())
 
 
 def _ground(surfaces: Bytes) -> Floats:
