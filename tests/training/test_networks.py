@@ -1,5 +1,7 @@
 """The parts of network training. Whole trainings are in test_training.py."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -14,6 +16,7 @@ from surface_layout.training.data.datasets import open_data_set
 from surface_layout.training.network import augmentation, export, samples
 from surface_layout.training.network.backbone import Backbone
 from surface_layout.training.network.depthwise import DepthwiseConv2d
+from surface_layout.training.network.losses import holding_loss
 from surface_layout.training.network.mobilenet import MobileNet, unfold
 from surface_layout.training.network.optimisers import Optimiser
 from surface_layout.training.network.outputs import KINDS
@@ -129,3 +132,49 @@ def test_no_verge_is_laid_indoors_or_from_a_partial_label(view, donor):
     view = _plain_ground((120, 120, 120), *view)
     rgb, kinds = _verges(view, _plain_ground((40, 160, 40), *donor))
     assert (rgb == view.rgb[2::4, 2::4]).all() and (kinds == view.kinds).all()
+
+
+def _room(*, table):
+    """A blue wall above a grey floor, and perhaps a red table top on that."""
+    plain = _plain_ground((120, 120, 120), "floor")
+    surfaces = np.zeros((60, 80, len(Surface)), np.uint8)
+    surfaces[:30, :, Surface.CENTER], surfaces[30:, :, Surface.GROUND] = 255, 255
+    if table:
+        plain.rgb[140:200, 80:240] = (220, 30, 30)
+        surfaces[35:50, 20:60] = 255 * (np.arange(len(Surface)) == Surface.OTHER_SUPPORT)
+        plain.kinds[35:50, 20:60] = 255 * (np.arange(KINDS) == len(TERRAINS))
+    return samples.Sample(plain.rgb, surfaces, plain.kinds, plain.horizon)
+
+
+def test_furniture_from_another_room_brings_its_labels(monkeypatch):
+    for effect in ("with_gloss", "dimmed", "with_shadow_or_glare", "through_another_sensor"):
+        monkeypatch.setattr(augmentation.lighting, effect, lambda rgb, *_: rgb)
+    views = []
+    for seed in range(40):
+        photos = itertools.chain([_room(table=False)], itertools.repeat(_room(table=True)))
+        views.append(augmentation.random_view(photos.__next__, (256, 192), np.random.default_rng(seed)))
+    is_red = np.array([(view.rgb[1::4, 1::4] == (220, 30, 30)).all(axis=2) for view in views])
+    is_top = np.array([view.kinds[..., len(TERRAINS)] > 127 for view in views])
+    is_ground = np.array([view.surfaces[::2, ::2, Surface.GROUND] > 127 for view in views])
+    assert 3 < is_top.any(axis=(1, 2)).sum() < 20
+    assert is_red[is_top].mean() > 0.85 and is_top[is_red].mean() > 0.97 and is_ground[is_red].mean() < 0.01
+
+
+def _pull_on_ground(labelled_rows):
+    """How fine-tuning moves each row's score of ground, from a base model that leans to ground everywhere."""
+    scores = torch.zeros(1, len(Surface), 48, 48)
+    scores[:, Surface.GROUND] = 3
+    old = {"scores": scores, "terrain": torch.zeros(1, len(TERRAINS), 24, 24), "furniture": torch.zeros(1, 2, 24, 24)}
+    old["below_horizon"] = torch.zeros(1, 2, 6, 6)
+    outputs = {name: one.clone().requires_grad_() for name, one in old.items()}
+    targets = {"surfaces": 0 * scores, "kinds": torch.zeros(1, KINDS, 24, 24), "below_horizon": torch.zeros(1, 6, 6)}
+    for surface, rows in labelled_rows.items():
+        targets["surfaces"][:, surface, rows] = 255
+    holding_loss(outputs | {f"old_{name}": one for name, one in old.items()}, targets).backward()
+    return -outputs["scores"].grad[0, Surface.GROUND].sum(dim=1)
+
+
+def test_fine_tuning_follows_labels_insists_on_both_sides_of_their_edge_and_holds_still_without_them():
+    pull = _pull_on_ground({Surface.SOLID: slice(12, 24), Surface.GROUND: slice(24, 48)})
+    unlabelled, obstacle, foot, edge, floor = pull[[3, 15, 21, 24, 39]]
+    assert foot < obstacle < 0 < floor < edge and abs(unlabelled) < 0.01 * floor

@@ -16,7 +16,7 @@ from surface_layout.cli.common import (
 )
 from surface_layout.core.limits import DEFAULT_MODEL
 
-_STEPS = {"default": 10_000, "fast": 20_000, "fine-tuning": 250}
+_STEPS = {"default": 10_000, "fast": 20_000, "fine-tuning": 400}
 # The recipes that each of these options goes with.
 _GOES_WITH = {
     "--unlabelled": ("fast", "fine-tuning", "similar-scenes"),

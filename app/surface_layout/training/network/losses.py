@@ -5,14 +5,14 @@ from torch import Tensor
 from torch.nn import functional
 
 from surface_layout.core.classes import SUPPORT, VERTICAL, Surface
+from surface_layout.core.limits import FREE_LEVEL
 from surface_layout.core.terrain import TERRAINS
 
 # Mistakes between these groups count twice: they decide where a robot may drive.
 _GROUPS = ((Surface.GROUND,), (Surface.OTHER_SUPPORT,), VERTICAL, (Surface.SKY,))
 _SLACK = 0.001  # of probability that each class may keep against its label
-_CAUTION = 1.0  # comes off the score of ground, where there is no label
-_HOLD = 0.3  # the weight of the scores' drift there
-_EDGE_ROWS, _EDGE_WEIGHT = 5, 10  # of the ground that lies next to something else
+_HOLD = 0.3  # the weight of the scores' drift, where there is no label
+_EDGE_ROWS, _EDGE_WEIGHT = 5, 8  # on each side of the edge of labelled ground
 _IN_GROUP = torch.tensor([[surface in group for surface in Surface] for group in _GROUPS]).float()
 
 
@@ -40,12 +40,8 @@ def holding_loss(outputs: dict[str, Tensor], targets: dict[str, Tensor]) -> Tens
     So little is learned from a pixel that was right already, and the model does not grow bolder everywhere.
     """
     possible, possible_kinds = targets["surfaces"] / 255, targets["kinds"] / 255
-    is_open = possible.amax(dim=1) == 0
-    # Some drift on other scenes cannot be helped, so it is steered to the safe side.
-    old_scores = outputs["old_scores"].to(torch.float32, copy=True)
-    old_scores[:, Surface.GROUND] -= _CAUTION * is_open
-    old = {name: outputs[f"old_{name}"].float().softmax(dim=1) for name in ("terrain", "furniture")}
-    surfaces = _least_change(old_scores.softmax(dim=1), possible)
+    old = {name: outputs[f"old_{name}"].float().softmax(dim=1) for name in ("scores", "terrain", "furniture")}
+    surfaces = _least_change(old["scores"], possible)
     terrain = _least_change(old["terrain"], possible_kinds[:, : len(TERRAINS)])
     furniture = _least_change(old["furniture"], possible_kinds[:, len(TERRAINS) :])
     ground, other = functional.avg_pool2d(surfaces[:, list(SUPPORT)], 2).split([1, 1], dim=1)
@@ -53,7 +49,8 @@ def holding_loss(outputs: dict[str, Tensor], targets: dict[str, Tensor]) -> Tens
     aims = {"surfaces": 255 * surfaces, "kinds": 255 * kinds, "below_horizon": targets["below_horizon"] * torch.nan}
     horizon_drift = functional.mse_loss(outputs["below_horizon"], outputs["old_below_horizon"])
     # Probabilities hardly show that an unlikely class is gaining, until it wins on some other photo. Scores do.
-    score_drift = ((outputs["scores"] - old_scores)[..., ::3, ::3].var(dim=1) * is_open[..., ::3, ::3]).mean()
+    change = (outputs["scores"].float() - outputs["old_scores"])[..., ::3, ::3]
+    score_drift = (change.var(dim=1) * (possible[..., ::3, ::3].amax(dim=1) == 0)).mean()
     return (
         total_loss(outputs, aims, from_teacher=True)
         + _EDGE_WEIGHT * _edge_loss(outputs["scores"].float(), possible)
@@ -63,10 +60,16 @@ def holding_loss(outputs: dict[str, Tensor], targets: dict[str, Tensor]) -> Tens
 
 
 def _edge_loss(scores: Tensor, possible: Tensor) -> Tensor:
-    """Ground is free only if it is sure. Doubt at its edge, though of few pixels, blocks a band along every wall."""
+    """Ground is free only if it is sure, so doubt at its edge blocks a band along every wall.
+
+    Ground outweighs the rest by the odds at which it is free. So free ground ends at the edge itself.
+    """
     lead = possible[:, :1] - possible[:, 1:].amax(dim=1, keepdim=True)  # of ground, which is the first class
-    is_near_other = functional.max_pool2d(-lead, (2 * _EDGE_ROWS + 1, 1), 1, (_EDGE_ROWS, 0)) > 0.5
-    return -(scores.log_softmax(dim=1)[:, :1] * ((lead > 0.5) & is_near_other)).mean()
+    sides = (torch.cat([lead, -lead], dim=1) > 0.5).float()
+    at_edge = functional.max_pool2d(sides, (2 * _EDGE_ROWS + 1, 1), 1, (_EDGE_ROWS, 0)).amin(dim=1)
+    log_odds = scores[:, 0] - scores[:, 1:].logsumexp(dim=1)
+    missed, invented = sides[:, 0] * functional.softplus(-log_odds), sides[:, 1] * functional.softplus(log_odds)
+    return (at_edge * (FREE_LEVEL / (1 - FREE_LEVEL) * missed + invented)).mean()
 
 
 def _least_change(likely: Tensor, possible: Tensor) -> Tensor:
