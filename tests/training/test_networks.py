@@ -170,7 +170,7 @@ def _pull_on_ground(labelled_rows):
     targets = {"surfaces": 0 * scores, "kinds": torch.zeros(1, KINDS, 24, 24), "below_horizon": torch.zeros(1, 6, 6)}
     for surface, rows in labelled_rows.items():
         targets["surfaces"][:, surface, rows] = 255
-    holding_loss(outputs | {f"old_{name}": one for name, one in old.items()}, targets).backward()
+    holding_loss(outputs | {f"teacher_{name}": one for name, one in old.items()}, targets).backward()
     return -outputs["scores"].grad[0, Surface.GROUND].sum(dim=1)
 
 

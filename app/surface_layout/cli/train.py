@@ -19,10 +19,11 @@ from surface_layout.core.limits import DEFAULT_MODEL
 _STEPS = {"default": 10_000, "fast": 20_000, "fine-tuning": 400}
 # The recipes that each of these options goes with.
 _GOES_WITH = {
-    "--unlabelled": ("fast", "fine-tuning", "similar-scenes"),
+    "--unlabelled": ("default", "fast", "fine-tuning", "similar-scenes"),
     "--facing-only": ("paper", "default"),
-    "--teacher": ("fast", "fine-tuning", "similar-scenes"),
+    "--teacher": ("default", "fast", "fine-tuning", "similar-scenes"),
     "--warm-start": ("default", "fast"),
+    "--large-teacher": ("default", "fast"),
 }
 
 
@@ -38,6 +39,7 @@ _GOES_WITH = {
 @click.option("--from", "base", metavar="MODEL", help="Fine-tune its network; or, for similar-scenes, build on it.")
 @click.option("--teacher", metavar="MODEL", help=f"The model that labels --unlabelled.  [default: {DEFAULT_MODEL}]")
 @click.option("--warm-start", metavar="MODEL", help="Start from this model's network, not from the pretrained one.")
+@click.option("--large-teacher", is_flag=True, help="Train DINOv2-base first, and learn from it too. For a GPU.")
 @option("--steps", type=click.IntRange(1), help=f"Steps of network training.  [default: {_STEPS}]")
 @click.option("--indoor", type=EXISTING, multiple=True, help="One more set, whose ground is all indoor floor.")
 @click.option("--furnished", type=EXISTING, multiple=True, help="Likewise, and its not_navigable is furniture tops.")
@@ -89,7 +91,7 @@ def train(out: Path, recipe: str, base: str | None, classes: Path | None, cache:
         from surface_layout.training.network.recipes import NetworkTrainer  # only this needs torch
 
         hardware = Hardware(given["network_threads"] or jobs, given["device"])
-        networks = NetworkTrainer(given["steps"] or _STEPS[recipe], kept, jobs, hardware)
+        networks = NetworkTrainer(given["steps"] or _STEPS[recipe], kept, jobs, hardware, given["large_teacher"])
 
     warm_start = open_model(given["warm_start"]) if given["warm_start"] else None
     teacher = given["teacher"] or DEFAULT_MODEL
@@ -112,6 +114,8 @@ def train(out: Path, recipe: str, base: str | None, classes: Path | None, cache:
             facing_only=[open_data_set(path, classes).labelled() for path in given["facing_only"]],
             networks=networks,
             warm_start=warm_start,
+            teacher=open_model(teacher) if given["teacher"] or given["unlabelled"] or given["large_teacher"] else None,
+            unlabelled=[open_photos(path, cache) for path in given["unlabelled"]],
         )
     save_model(model, out, overwrite=given["overwrite"])
     click.echo(f"Saved {out}. Serve it with: surface-layout serve --models {out}")

@@ -44,11 +44,12 @@ def train(
     facing_only: Sequence[DataSet] = (),
     networks: "NetworkTrainer | None" = None,
     warm_start: Model | None = None,
+    teacher: Model | None = None,
+    unlabelled: Sequence[DataSet] = (),
 ) -> SegmentsModel:
     """Each stage learns on photos that the stage which it has to judge has not seen."""
-    manifest = Manifest(
-        parameters=recipe.parameters, training_data={data.name: len(data.examples) for data in [*sets, *facing_only]}
-    )
+    learned = _training_data([*sets, *facing_only, *unlabelled], warm_start, teacher)
+    manifest = Manifest(parameters=recipe.parameters, training_data=learned)
     model = SegmentsModel("untitled", manifest, {})
     for_trees, held_out = split(sets)
     if "network" in recipe.parameters.cue_families:
@@ -57,7 +58,8 @@ def train(
         if warm_start and BACKBONE not in warm_start.files:
             raise OptionError(f"--warm-start: {warm_start.name} is not a model of the recipe `default`.")
         assert networks
-        model = _with(model, networks.transformer(for_trees, recipe.parameters.network_tokens, warm_start))
+        tokens = recipe.parameters.network_tokens
+        model = _with(model, networks.transformer([*for_trees, *unlabelled], tokens, warm_start, teacher))
         for_trees, held_out = split_again(held_out)
     elif not any(data.examples for data in for_trees):
         for_trees, held_out = list(sets), []
@@ -133,8 +135,7 @@ def distil(
     if warm_start and NETWORK not in warm_start.files:
         raise OptionError(f"--warm-start: {warm_start.name} is not a model of the recipe `fast`.")
     kept, held_out = split(sets)
-    data = (warm_start.manifest.training_data if warm_start else {}) | teacher.manifest.training_data
-    data |= {one.name: len(one.examples) for one in [*sets, *unlabelled]}
+    data = _training_data([*sets, *unlabelled], warm_start, teacher)
     files = networks.distilled(teacher, [*kept, *unlabelled], held_out, FAST.working_pixels, warm_start)
     return Model("untitled", Manifest(predictor="network", parameters=FAST, training_data=data), files)
 
@@ -155,6 +156,12 @@ def split_again(sets: Sequence[DataSet]) -> tuple[list[DataSet], list[DataSet]]:
         for third in (False, True)
     )
     return larger, smaller
+
+
+def _training_data(sets: Sequence[DataSet], *sources: Model | None) -> dict[str, int]:
+    """A model has also learned from the sets of each model that it started from or was taught by."""
+    inherited = {name: count for model in sources if model for name, count in model.manifest.training_data.items()}
+    return inherited | {data.name: len(data.examples) for data in sets}
 
 
 def _weighted(samples: Arrays, factor: float) -> Arrays:

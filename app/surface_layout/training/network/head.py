@@ -13,10 +13,10 @@ _CONTEXT = 160
 class Head(nn.Module):
     """Plain convolutions only: their weights keep their names in ONNX, so fine-tuning can start from that file."""
 
-    def __init__(self) -> None:
+    def __init__(self, width: int = WIDTH) -> None:
         super().__init__()
         classes = len(Surface)
-        self.reduce = nn.Conv2d(len(TAPS) * WIDTH, _CONTEXT, 1)
+        self.reduce = nn.Conv2d(len(TAPS) * width, _CONTEXT, 1)
         self.scene = nn.Conv2d(_CONTEXT, _CONTEXT, 1)
         self.context1 = nn.Conv2d(_CONTEXT, _CONTEXT, 3, padding=1)
         self.context2 = nn.Conv2d(_CONTEXT, _CONTEXT, 3, padding=1)

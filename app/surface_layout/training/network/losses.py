@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from surface_layout.core.classes import SUPPORT, VERTICAL, Surface
+from surface_layout.core.classes import PLANAR, SUPPORT, VERTICAL, Surface
 from surface_layout.core.limits import FREE_LEVEL
 from surface_layout.core.terrain import TERRAINS
 
@@ -13,6 +13,8 @@ _GROUPS = ((Surface.GROUND,), (Surface.OTHER_SUPPORT,), VERTICAL, (Surface.SKY,)
 _SLACK = 0.001  # of probability that each class may keep against its label
 _HOLD = 0.3  # the weight of the scores' drift, where there is no label
 _EDGE_ROWS, _EDGE_WEIGHT = 5, 8  # on each side of the edge of labelled ground
+_SAMPLE_SHARE, _SAMPLE_FACING = 1 / 3, 2 / 3  # of the aim, beside the large teacher's answer
+_PLANAR, _SUPPORT = (slice(min(group), max(group) + 1) for group in (PLANAR, SUPPORT))
 _IN_GROUP = torch.tensor([[surface in group for surface in Surface] for group in _GROUPS]).float()
 
 
@@ -34,22 +36,34 @@ def total_loss(outputs: dict[str, Tensor], targets: dict[str, Tensor], *, from_t
     )
 
 
+def distillation_loss(outputs: dict[str, Tensor], targets: dict[str, Tensor]) -> Tensor:
+    """The outputs named `teacher_…` are the large teacher's for the same views, and are most of the aim.
+
+    The samples have more say in facing, which their pipeline measured from vanishing points.
+    """
+    large, given = _teachers_answers(outputs), targets["surfaces"] / 255
+    surfaces = large["scores"].lerp(given, _SAMPLE_SHARE)
+    facing = large["scores"][:, _PLANAR].lerp(given[:, _PLANAR], _SAMPLE_FACING) + 1e-6
+    surfaces[:, _PLANAR] = facing * (surfaces[:, _PLANAR].sum(dim=1, keepdim=True) / facing.sum(dim=1, keepdim=True))
+    kinds = _kinds(large["scores"], large["terrain"], large["furniture"]).lerp(targets["kinds"] / 255, _SAMPLE_SHARE)
+    return total_loss(outputs, targets | {"surfaces": 255 * surfaces, "kinds": 255 * kinds}, from_teacher=True)
+
+
 def holding_loss(outputs: dict[str, Tensor], targets: dict[str, Tensor]) -> Tensor:
-    """For fine-tuning. The outputs named `old_…` are the base model's, and are the aim wherever the labels allow them.
+    """For fine-tuning. The teacher is the base model, and its answers are the aim wherever the labels allow them.
 
     So little is learned from a pixel that was right already, and the model does not grow bolder everywhere.
     """
     possible, possible_kinds = targets["surfaces"] / 255, targets["kinds"] / 255
-    old = {name: outputs[f"old_{name}"].float().softmax(dim=1) for name in ("scores", "terrain", "furniture")}
+    old = _teachers_answers(outputs)
     surfaces = _least_change(old["scores"], possible)
     terrain = _least_change(old["terrain"], possible_kinds[:, : len(TERRAINS)])
     furniture = _least_change(old["furniture"], possible_kinds[:, len(TERRAINS) :])
-    ground, other = functional.avg_pool2d(surfaces[:, list(SUPPORT)], 2).split([1, 1], dim=1)
-    kinds = torch.cat([terrain * ground, furniture * other], dim=1)
+    kinds = _kinds(surfaces, terrain, furniture)
     aims = {"surfaces": 255 * surfaces, "kinds": 255 * kinds, "below_horizon": targets["below_horizon"] * torch.nan}
-    horizon_drift = functional.mse_loss(outputs["below_horizon"], outputs["old_below_horizon"])
+    horizon_drift = functional.mse_loss(outputs["below_horizon"], outputs["teacher_below_horizon"])
     # Probabilities hardly show that an unlikely class is gaining, until it wins on some other photo. Scores do.
-    change = (outputs["scores"].float() - outputs["old_scores"])[..., ::3, ::3]
+    change = (outputs["scores"].float() - outputs["teacher_scores"])[..., ::3, ::3]
     score_drift = (change.var(dim=1) * (possible[..., ::3, ::3].amax(dim=1) == 0)).mean()
     return (
         total_loss(outputs, aims, from_teacher=True)
@@ -57,6 +71,16 @@ def holding_loss(outputs: dict[str, Tensor], targets: dict[str, Tensor]) -> Tens
         + _HOLD * score_drift
         + horizon_drift
     )
+
+
+def _teachers_answers(outputs: dict[str, Tensor]) -> dict[str, Tensor]:
+    return {name: outputs[f"teacher_{name}"].float().softmax(dim=1) for name in ("scores", "terrain", "furniture")}
+
+
+def _kinds(surfaces: Tensor, terrain: Tensor, furniture: Tensor) -> Tensor:
+    """As in a View: each kind counts as far as there is support of its sort."""
+    ground, other = functional.avg_pool2d(surfaces[:, _SUPPORT], 2).split([1, 1], dim=1)
+    return torch.cat([terrain * ground, furniture * other], dim=1)
 
 
 def _edge_loss(scores: Tensor, possible: Tensor) -> Tensor:
@@ -81,7 +105,8 @@ def _least_change(likely: Tensor, possible: Tensor) -> Tensor:
 
 
 def group_loss(likely: Tensor, surfaces: Tensor, *, from_teacher: bool = False) -> Tensor:
-    groups, surprise = _IN_GROUP.to(likely.device), _cross_entropy if from_teacher else _partial_label_loss
+    groups = _IN_GROUP.to(likely.device, non_blocking=True)
+    surprise = _cross_entropy if from_teacher else _partial_label_loss
     return surprise(groups @ likely.flatten(2), (groups @ surfaces.flatten(2)).clamp(max=1))
 
 

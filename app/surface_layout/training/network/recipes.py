@@ -10,7 +10,6 @@ import numpy as np
 import torch
 from scipy.optimize import minimize_scalar
 from torch import Tensor, nn
-from torch.nn import functional
 from torch.optim.swa_utils import update_bn
 
 from surface_layout.bulk.parallel import in_parallel
@@ -19,51 +18,53 @@ from surface_layout.core.resampling import resize_labels
 from surface_layout.models.model import Model
 from surface_layout.models.network.predictor import CELL, NETWORK, reduce_to_input
 from surface_layout.models.network.session import Session, as_tensor
-from surface_layout.models.network.transformer import DETAIL, PATCH
+from surface_layout.models.network.transformer import DETAIL
 from surface_layout.models.segments.model import BACKBONE, HEAD
 from surface_layout.training.data import codes
 from surface_layout.training.data.examples import DataSet, Example
 from surface_layout.training.jobs import Cache, shared_with_workers
-from surface_layout.training.network.backbone import DEPTH, Backbone, pretrained_backbone
+from surface_layout.training.network.backbone import LARGE_WIDTH, Backbone, pretrained_backbone
+from surface_layout.training.network.batches import Batches, Schedule
 from surface_layout.training.network.devices import start_torch
 from surface_layout.training.network.export import export_backbone, export_head, export_mobilenet, import_weights
-from surface_layout.training.network.fitting import Schedule, draw_batch, fit
+from surface_layout.training.network.fitting import fit
 from surface_layout.training.network.head import Head
-from surface_layout.training.network.losses import group_loss, holding_loss, total_loss
+from surface_layout.training.network.losses import distillation_loss, group_loss, holding_loss, total_loss
 from surface_layout.training.network.mobilenet import MobileNet, fold, pretrained_mobilenet, unfold
 from surface_layout.training.network.optimisers import Rates
 from surface_layout.training.network.rehearsal import mixtures
 from surface_layout.training.network.samples import Sample, from_labels, from_teacher, taught_outputs
+from surface_layout.training.network.transformer import Transformer, as_patches
 
-# The early blocks stay as pretrained: that halves the cost, and keeps what generalises to unseen scenes.
-FROZEN_BLOCKS = 6
 _BATCH, _DISTILLING_BATCH = 8, 24
+_LARGE_TEACHER_STEPS, _LARGE_TEACHER_TOKENS = 5000, 320
 
 
 @dataclass(frozen=True)
 class NetworkTrainer:
-    """Each method returns a model's ONNX files by name."""
+    """Each public method returns a model's ONNX files by name."""
 
     steps: int
     cache: Cache
     jobs: int
     hardware: Hardware
+    large_teacher: bool = False  # DINOv2-base learns the labels first, and then labels each view
 
-    def transformer(self, sets: Sequence[DataSet], tokens: int, warm_start: Model | None) -> dict[str, bytes]:
-        """From DINOv2 and a new head, or from the weights of a finished model."""
+    def transformer(
+        self, sets: Sequence[DataSet], tokens: int, warm_start: Model | None, teacher: Model | None = None
+    ) -> dict[str, bytes]:
+        """From DINOv2 and a new head, or from the weights of a finished model. With a teacher, sets need no labels."""
         device = start_torch(self.hardware)
-        backbone, head = Backbone() if warm_start else pretrained_backbone(), Head()
+        network = Transformer(Backbone() if warm_start else pretrained_backbone())
         if warm_start:
-            import_weights(backbone, warm_start.files[BACKBONE])
-            import_weights(head, warm_start.files[HEAD])
-        backbone.requires_grad_(False).to(device)
-        head_rate, block_rate = (5e-4, 5e-5) if warm_start else (1e-3, 6e-5)
-        rates: list[tuple[nn.Module, float]] = [(head.to(device), head_rate)]
-        rates += [(backbone.blocks[i], block_rate * 0.85 ** (DEPTH - 1 - i)) for i in range(FROZEN_BLOCKS, DEPTH)]
-        samples, schedule = self._samples(sets, from_labels), Schedule(self.steps, _BATCH, tokens * DETAIL**2, DETAIL)
-        checkpoint = self._checkpoint(sets, schedule, warm_start and warm_start.version)
-        fit(lambda rgb: head(backbone(_as_patches(rgb)), rgb), total_loss, rates, samples, schedule, device, checkpoint)
-        return {BACKBONE: export_backbone(backbone.cpu()), HEAD: export_head(head.cpu(), taught_outputs(samples))}
+            import_weights(network.backbone, warm_start.files[BACKBONE])
+            import_weights(network.head, warm_start.files[HEAD])
+        rates = network.to(device).rates(*((5e-4, 5e-5) if warm_start else (1e-3, 6e-5)), frozen=_frozen_blocks(device))
+        samples = self._taught(sets, teacher) if teacher else self._samples(sets, from_labels)
+        schedule = Schedule(self.steps, _batch(_BATCH, device), tokens * DETAIL**2, DETAIL)
+        self._fit(network, rates, sets, self._batches(samples, schedule, device), teacher, warm_start)
+        network.cpu()
+        return {BACKBONE: export_backbone(network.backbone), HEAD: export_head(network.head, taught_outputs(samples))}
 
     def distilled(
         self,
@@ -76,7 +77,8 @@ class NetworkTrainer:
         """A network alone. `sets` need no labels; the held-out ones, which do, set its confidence."""
         device = start_torch(self.hardware)
         samples = self._taught(sets, teacher)
-        schedule = Schedule(self.steps, _DISTILLING_BATCH, pixels, CELL, muon=True)
+        schedule = Schedule(self.steps, _batch(_DISTILLING_BATCH, device), pixels, CELL, muon=True)
+        batches = self._batches(samples, schedule, device)
         network = MobileNet().folded() if warm_start else pretrained_mobilenet()
         network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         # The first layers' edge filters need no change, and would cost a fifth of each step.
@@ -84,13 +86,12 @@ class NetworkTrainer:
         rates = [(network.requires_grad_(False).encoder.blocks[1:], 9e-4), (network.decoder, 1.2e-3)]
         if warm_start:
             import_weights(network, warm_start.files[NETWORK])
-            photos = draw_batch(samples, replace(schedule, batch=64), 0, device)["rgb"].float()
+            photos = next(Batches(samples, replace(schedule, batch=64), device).over(range(1)))["rgb"].float()
             unfold(network, [module for module, _ in rates], photos)
-        checkpoint = self._checkpoint(sets, schedule, (teacher.version, warm_start and warm_start.version))
-        fit(network, partial(total_loss, from_teacher=True), rates, samples, schedule, device, checkpoint)
+        self._fit(network, rates, sets, batches, teacher, warm_start)
         # The running statistics are those of the last few batches, each of which has one shape.
         late = range(self.steps, self.steps + min(100, self.steps))
-        update_bn((draw_batch(samples, schedule, step, device)["rgb"].float() for step in late), network)
+        update_bn((batch["rgb"].float() for batch in batches.over(late)), network)
         _calibrate(network.cpu().eval(), [example for data in held_out for example in data.examples], pixels)
         return {NETWORK: export_mobilenet(network, taught_outputs(samples))}
 
@@ -118,15 +119,44 @@ class NetworkTrainer:
 
         def forward(rgb: Tensor) -> dict[str, Tensor]:
             inputs = (_features(backbone, rgb), rgb) if backbone else (rgb,)
-            return whole(*inputs) | {f"old_{name}": value for name, value in old(*inputs).items()}
+            return _with_teacher(whole, old, *inputs)
 
         pixels = base.parameters.working_pixels if is_alone else base.parameters.network_tokens * DETAIL**2
         schedule = Schedule(self.steps, _BATCH, pixels, CELL if is_alone else DETAIL, weights, early=0, dim=True)
-        checkpoint = self._checkpoint(sets, schedule, (base.version, teacher.version))
-        fit(forward, holding_loss, rates, samples, schedule, device, checkpoint)
+        checkpoint = self._checkpoint(sets, schedule, base, teacher)
+        fit(forward, holding_loss, rates, self._batches(samples, schedule, device), checkpoint)
         if isinstance(whole, Head):
             return {HEAD: export_head(whole.cpu(), outputs)}
         return {NETWORK: export_mobilenet(whole.cpu(), outputs)}
+
+    def _fit(
+        self,
+        network: nn.Module,
+        rates: Rates,
+        sets: Sequence[DataSet],
+        batches: Batches,
+        teacher: Model | None,
+        warm_start: Model | None,
+    ) -> None:
+        checkpoint = self._checkpoint(sets, batches.schedule, teacher, warm_start)
+        if self.large_teacher:
+            large = self._large_teacher([data for data in sets if any(one.labels for one in data.examples)])
+            fit(partial(_with_teacher, network, large), distillation_loss, rates, batches, checkpoint)
+        else:
+            fit(network, partial(total_loss, from_teacher=teacher is not None), rates, batches, checkpoint)
+
+    def _large_teacher(self, sets: Sequence[DataSet]) -> nn.Module:
+        device = start_torch(self.hardware)
+        network = Transformer(pretrained_backbone(LARGE_WIDTH)).to(device)
+        steps, pixels = min(self.steps, _LARGE_TEACHER_STEPS), _LARGE_TEACHER_TOKENS * DETAIL**2
+        schedule = Schedule(steps, _batch(_BATCH, device), pixels, DETAIL, early=0.5)
+        batches = self._batches(self._samples(sets, from_labels), schedule, device)
+        rates = network.rates(1e-3, 4e-5, frozen=_frozen_blocks(device))
+        fit(network, total_loss, rates, batches, self._checkpoint(sets, schedule))
+        return network.eval().requires_grad_(False)
+
+    def _batches(self, samples: Sequence[Sequence[Sample]], schedule: Schedule, device: torch.device) -> Batches:
+        return Batches(samples, schedule, device, workers=0 if device.type == "cpu" else self.jobs - 1)
 
     def _taught(self, sets: Sequence[DataSet], teacher: Model) -> list[list[Sample]]:
         with shared_with_workers(teacher) as folder:
@@ -136,9 +166,25 @@ class NetworkTrainer:
         work = partial(_cached_sample, make, self.cache, key)
         return [list(in_parallel(work, data.examples, self.jobs, data.name)) for data in sets if data.examples]
 
-    def _checkpoint(self, sets: Sequence[DataSet], schedule: Schedule, models: object) -> Path:
+    def _checkpoint(self, sets: Sequence[DataSet], schedule: Schedule, *models: Model | None) -> Path:
         photos = [[example.fingerprint for example in data.examples] for data in sets]
-        return self.cache.path("network", photos, schedule, models)
+        versions = [model and model.version for model in models]
+        return self.cache.path("network", photos, schedule, versions, self.large_teacher)
+
+
+def _batch(on_cpu: int, device: torch.device) -> int:
+    """Small batches would leave a GPU waiting."""
+    return on_cpu if device.type == "cpu" else 6 * on_cpu
+
+
+def _frozen_blocks(device: torch.device) -> int:
+    """On a CPU, half of the backbone stays as pretrained, which halves the cost."""
+    return 6 if device.type == "cpu" else 2
+
+
+def _with_teacher(network: nn.Module, teacher: nn.Module, *inputs: Tensor) -> dict[str, Tensor]:
+    taught = {f"teacher_{name}": value for name, value in teacher(*inputs).items()}
+    return taught | dict(network(*inputs))
 
 
 def _cached_sample(
@@ -148,14 +194,9 @@ def _cached_sample(
 
 
 def _features(backbone: Session, rgb: Tensor) -> Tensor:
-    photos = _as_patches(rgb).cpu().contiguous().numpy()
+    photos = as_patches(rgb).cpu().contiguous().numpy()
     features = torch.from_numpy(np.concatenate([backbone(photo=one[None])["features"] for one in photos]))
     return features.to(rgb.device, memory_format=torch.channels_last)
-
-
-def _as_patches(rgb: Tensor) -> Tensor:
-    size = [side // DETAIL * PATCH for side in rgb.shape[2:]]
-    return functional.interpolate(rgb, size, mode="bilinear", antialias=True)
 
 
 def _calibrate(network: MobileNet, examples: Sequence[Example], pixels: int) -> None:
