@@ -15,8 +15,9 @@ from surface_layout.models.store import open_model
 from surface_layout.training.data.datasets import open_data_set
 from surface_layout.training.network import augmentation, export, samples
 from surface_layout.training.network.backbone import Backbone
+from surface_layout.training.network.batches import Batches, Schedule
 from surface_layout.training.network.depthwise import DepthwiseConv2d
-from surface_layout.training.network.losses import holding_loss
+from surface_layout.training.network.losses import distillation_loss, holding_loss
 from surface_layout.training.network.mobilenet import MobileNet, unfold
 from surface_layout.training.network.optimisers import Optimiser
 from surface_layout.training.network.outputs import KINDS
@@ -160,14 +161,44 @@ def test_furniture_from_another_room_brings_its_labels(monkeypatch):
     assert is_red[is_top].mean() > 0.85 and is_top[is_red].mean() > 0.97 and is_ground[is_red].mean() < 0.01
 
 
+def test_workers_draw_the_same_views_and_a_resumed_run_goes_on_with_them():
+    sets, schedule = [[_room(table=False)], [_room(table=True)]], Schedule(4, 3, 96 * 128, 32)
+    alone = list(Batches(sets, schedule, torch.device("cpu")).over(range(4)))
+    resumed = list(Batches(sets, schedule, torch.device("cpu"), workers=2).over(range(1, 4)))
+    torch.testing.assert_close(resumed, alone[1:], rtol=0, atol=0, equal_nan=True)
+    assert not torch.equal(alone[0]["rgb"], alone[1]["rgb"])
+
+
+def _outputs(scores):
+    """As a network's, with no opinion but these scores."""
+    sizes = {"terrain": (len(TERRAINS), 24, 24), "furniture": (2, 24, 24), "below_horizon": (2, 6, 6)}
+    return {"scores": scores, **{name: torch.zeros(1, *size) for name, size in sizes.items()}}
+
+
+def _targets():
+    sizes = {"surfaces": (len(Surface), 48, 48), "kinds": (KINDS, 24, 24), "below_horizon": (6, 6)}
+    return {name: torch.zeros(1, *size) for name, size in sizes.items()}
+
+
+@pytest.mark.parametrize(
+    ("teacher", "sample", "learned"),
+    [(Surface.SOLID, Surface.GROUND, Surface.SOLID), (Surface.CENTER, Surface.LEFT, Surface.LEFT)],
+)
+def test_the_large_teacher_outweighs_the_sample_except_in_facing(teacher, sample, learned):
+    scores, targets = torch.zeros(1, len(Surface), 48, 48, requires_grad=True), _targets()
+    taught = _outputs(torch.zeros_like(scores))
+    taught["scores"][:, teacher], targets["surfaces"][:, sample] = 20, 255
+    distillation_loss(_outputs(scores) | {f"teacher_{name}": one for name, one in taught.items()}, targets).backward()
+    first, second = scores.grad[0, :, 0, 0].argsort()[:2].tolist()
+    assert first == learned and {first, second} == {teacher, sample}
+
+
 def _pull_on_ground(labelled_rows):
     """How fine-tuning moves each row's score of ground, from a base model that leans to ground everywhere."""
     scores = torch.zeros(1, len(Surface), 48, 48)
     scores[:, Surface.GROUND] = 3
-    old = {"scores": scores, "terrain": torch.zeros(1, len(TERRAINS), 24, 24), "furniture": torch.zeros(1, 2, 24, 24)}
-    old["below_horizon"] = torch.zeros(1, 2, 6, 6)
+    old, targets = _outputs(scores), _targets()
     outputs = {name: one.clone().requires_grad_() for name, one in old.items()}
-    targets = {"surfaces": 0 * scores, "kinds": torch.zeros(1, KINDS, 24, 24), "below_horizon": torch.zeros(1, 6, 6)}
     for surface, rows in labelled_rows.items():
         targets["surfaces"][:, surface, rows] = 255
     holding_loss(outputs | {f"teacher_{name}": one for name, one in old.items()}, targets).backward()

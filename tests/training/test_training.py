@@ -115,6 +115,19 @@ def test_a_network_alone_learns_from_a_teacher(cli, tmp_path):
     assert accuracy(cli, "again") > 85  # which two steps from the pretrained network are far from
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_large_teacher_is_trained_first_and_changes_what_is_learned(cli, tmp_path, monkeypatch):
+    pytest.importorskip("torch", reason="needs the `network` extra")
+    monkeypatch.setattr("surface_layout.training.network.recipes.LARGE_WIDTH", 384)  # to be quick
+    few = write_data_set(tmp_path / "few", range(3))
+    command = "train", few, "--recipe", "fast", "--warm-start", "fast", "--steps", 1, "--jobs", 1, "--out"
+    cli(*command, "taught", "--large-teacher")
+    assert len(list(Path(".surface-layout-cache/network").iterdir())) == 2
+    cli(*command, "plain")
+    taught, plain = (Path(name, "network.onnx").read_bytes() for name in ("taught", "plain"))
+    assert taught != plain and accuracy(cli, "taught") > 85
+
+
 def test_an_absent_device_stops_training(cli, streets):
     pytest.importorskip("torch", reason="needs the `network` extra")
     assert "cuda:9" in cli("train", streets, "--recipe", "fast", "--device", "cuda:9", "--out", "mine", exit_code=1)
