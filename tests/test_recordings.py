@@ -145,7 +145,8 @@ def test_a_stream_is_labelled_until_it_is_stopped_and_its_password_shows_nowhere
     with rtsp_camera() as address:
         printed = cli("label", address, "--frames", 3, "--out", "three")
         assert "3 done" in printed
-        with subprocess.Popen([*COMMAND, "label", address, "--as-video"]) as run:
+        # A shell's background job ignores Ctrl-C, and so would its children.
+        with subprocess.Popen(["env", "--default-signal=INT", *COMMAND, "label", address, "--as-video"]) as run:
             wait_until(lambda: any(path.stat().st_size for path in Path().glob("layouts/.partial*/*/*.jsonl")), 90)
             time.sleep(0.5)
             run.send_signal(signal.SIGINT)
