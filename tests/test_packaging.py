@@ -47,7 +47,7 @@ def test_the_client_works_alone_on_its_oldest_python_and_libraries(server, tmp_p
     client = shutil.copytree(ROOT / "client", tmp_path / "client")  # setuptools builds in the source folder
     needed = re.findall(r'"([\w-]+)>=([\d.]+)"', (client / "setup.py").read_text())
     whole = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    assert len(needed) == 5 and {name for name, _ in needed} <= {one.split(">=")[0] for one in whole}
+    assert len(needed) == 6 and {name for name, _ in needed} <= {one.split(">=")[0] for one in whole}
     run(tmp_path / "venv/bin/pip", "install", "--quiet", client, *map("==".join, needed))
     script = f"""
 from importlib.util import find_spec

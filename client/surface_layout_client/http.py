@@ -1,6 +1,5 @@
 """Requests over HTTP."""
 
-import json
 import random
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -8,6 +7,7 @@ from contextlib import closing
 from typing import Any
 
 import httpx
+import orjson
 from typing_extensions import Self
 
 from surface_layout_client.inputs import Calibration, Picture, attachments_of, picture_bytes
@@ -45,11 +45,11 @@ class Client:
 
     def models(self) -> list[ModelInfo]:
         """The models that the option `model` can name."""
-        return json.loads(self._send("GET", "/v1/models").read())["models"]
+        return orjson.loads(self._send("GET", "/v1/models").read())["models"]
 
     def layout(self, photo: Picture, *, mask: Picture | None = None, **options: Any) -> LayoutResult:
         """Label each pixel of a photo. `mask` is as for `navigation`."""
-        return LayoutResult(json.loads(self._post("/v1/layout", photo, options, attachments_of(mask=mask))))
+        return LayoutResult(orjson.loads(self._post("/v1/layout", photo, options, attachments_of(mask=mask))))
 
     def navigation(
         self, photo: Picture, *, camera: Calibration | None = None, mask: Picture | None = None, **options: Any
@@ -60,7 +60,7 @@ class Client:
         is white where the robot hides the ground.
         """
         files = attachments_of(camera=camera, mask=mask)
-        return NavigationResult(json.loads(self._post("/v1/navigation", photo, options, files)))
+        return NavigationResult(orjson.loads(self._post("/v1/navigation", photo, options, files)))
 
     def popup(
         self, photo: Picture, *, camera: Calibration | None = None, mask: Picture | None = None, **options: Any
@@ -76,7 +76,7 @@ class Client:
         self, photo: Picture, boxes: Sequence[Mapping[str, Any]], *, camera: Calibration | None = None, **options: Any
     ) -> ObjectsReply:
         """Place a detector's boxes, each with `box`, `score` and `class`, in the scene and revise their scores."""
-        return json.loads(self._post("/v1/objects", photo, options, attachments_of(camera=camera, boxes=boxes)))
+        return orjson.loads(self._post("/v1/objects", photo, options, attachments_of(camera=camera, boxes=boxes)))
 
     def batch(self, photos: Iterable[Picture], **options: Any) -> Iterator[LayoutResult | ServiceError]:
         """A result or an error for each photo, in order. Any number is sent in requests of a modest size."""
@@ -113,7 +113,7 @@ class Client:
             yield error  # one photo that is too large fails alone
             return
         with closing(response):
-            for reply in map(json.loads, response.iter_lines()):
+            for reply in map(orjson.loads, response.iter_lines()):
                 yield ServiceError.of(reply["error"]) if "error" in reply else LayoutResult(reply)
 
     def _post(self, path: str, photo: Picture, options: dict[str, Any], attachments: dict[str, bytes]) -> bytes:

@@ -6,6 +6,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+import orjson
 from typing_extensions import Self
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
@@ -56,7 +57,7 @@ class Stream:
         with contextlib.suppress(TimeoutError, ConnectionClosed):
             while True:
                 message = self._socket.recv(0)
-        reply = json.loads(message)
+        reply = orjson.loads(message)  # with a grid, `json` would add an eighth to a frame's time
         if "error" in reply:
             raise ServiceError.of(reply["error"])
         return NavigationResult(reply)
