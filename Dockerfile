@@ -1,5 +1,5 @@
-# Any image with Python 3.11 and its venv module will do.
-ARG BASE_IMAGE=python:3.11-slim-bookworm
+# Any image with Python 3.14 and its venv module will do.
+ARG BASE_IMAGE=python:3.14-slim-trixie
 
 FROM ${BASE_IMAGE} AS build
 RUN python3 -m venv /opt/venv

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import orjson
 
@@ -36,14 +36,11 @@ from surface_layout_client.inputs import Calibration, attachments_of
 from surface_layout_client.replies import ObjectsReply
 from surface_layout_client.results import NavigationResult
 
-_Method = TypeVar("_Method", bound=Callable[..., Any])
-_Options = TypeVar("_Options", bound=Options)
 
-
-def _documenting(kind: type[Options]) -> Callable[[_Method], _Method]:
+def _documenting[Method: Callable[..., Any]](kind: type[Options]) -> Callable[[Method], Method]:
     """Ends a method's docstring with each option and its default, from the one place that defines them."""
 
-    def document(method: _Method) -> _Method:
+    def document(method: Method) -> Method:
         options = {name: one for name, one in kind.model_fields.items() if name != "model"}
         lines = [f"{name} : default {one.default!r}\n    {one.description}" for name, one in options.items()]
         method.__doc__ = "\n".join([inspect.getdoc(method) or "", "", "Other Parameters", "-" * 16, *lines])
@@ -279,7 +276,7 @@ class SurfaceLayout:
         options = self._options(kind, given)
         return respond(Request(self._predictor, photo, files, history=history), options)
 
-    def _options(self, kind: type[_Options], given: dict[str, Any]) -> _Options:
+    def _options[Kind: Options](self, kind: type[Kind], given: dict[str, Any]) -> Kind:
         if "model" in given:
             raise OptionError('model: choose it once, as in SurfaceLayout("paper").')
         given = {name: value for name, value in given.items() if value is not None}

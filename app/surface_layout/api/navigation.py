@@ -32,7 +32,7 @@ class Navigation:
     ground: Ground | None
 
     @classmethod
-    def of(cls, request: Request, options: NavigationOptions) -> "Navigation":
+    def of(cls, request: Request, options: NavigationOptions) -> Navigation:
         lens = choose_lens(options, request.attachments.get("camera"), request.photo)
         _check_mount(options, has_lens=lens is not None)
         camera = _camera(lens, options, request.layout(options))

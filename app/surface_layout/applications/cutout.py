@@ -30,7 +30,7 @@ def cut_out(layout: Layout, reduced: Bytes, whole: Bytes, kept: Collection[Surfa
     # Colour says much about what is sky, and little about what is floor. The weights are from held-out photos.
     twigs_are_kept, sky_is_kept = Surface.POROUS in kept, Surface.SKY in kept
     near_sky = cv2.dilate(sky, np.ones((31, 31), np.uint8)) * (twigs_are_kept != sky_is_kept)
-    inside = _by_local_colours(small, inside, trust=0.15 + 0.55 * near_sky)
+    inside = _by_local_colours(small, np.asarray(inside, np.float32), trust=0.15 + 0.55 * near_sky)
     fit = _guided_filter(small, inside)
     # Twigs and wires are too thin for the model and for the filter, but they are darker than the sky around them.
     luma = cv2.morphologyEx(small @ _LUMA, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))

@@ -30,7 +30,7 @@ class _Task:
     request: Request | None = None
     error: str | None = None
 
-    def finished(self, request: Request, histories: tuple[History, History] | None) -> "_Task":
+    def finished(self, request: Request, histories: tuple[History, History] | None) -> _Task:
         head = {"key": self.key, **({"stamp": self.frame.stamp} if self.frame else {})}
         try:
             return replace(self, files=self.plan.files(request, head, histories))

@@ -18,7 +18,7 @@ class ModelChoice:
     hardware: Hardware
 
     @classmethod
-    def of(cls, name: str, index: Path | None = None, hardware: Hardware | None = None) -> "ModelChoice":
+    def of(cls, name: str, index: Path | None = None, hardware: Hardware | None = None) -> ModelChoice:
         return cls(name, open_model(name, index).version, index, hardware or Hardware())
 
     def predictor(self) -> Predictor:

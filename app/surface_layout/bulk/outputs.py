@@ -16,7 +16,7 @@ def key_of(folder: Path) -> str | None:
         return None
     try:
         return json.loads((folder / REPLY_FILE).read_bytes())["key"]
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return None
 
 

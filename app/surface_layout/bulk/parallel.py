@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain, islice
-from typing import TypeVar
 
 from joblib import Parallel, delayed, parallel_config
 from tqdm import tqdm
@@ -12,19 +11,16 @@ from tqdm import tqdm
 from surface_layout.core.orphans import die_with_parent
 from surface_layout.core.process import prepare_worker
 
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
 
-
-def in_parallel(
-    work: Callable[[_Item], _Result],
-    items: Iterable[_Item],
+def in_parallel[Item, Result](
+    work: Callable[[Item], Result],
+    items: Iterable[Item],
     jobs: int,
     title: str,
     *,
     total: int | None = None,
     scheduler: str | None = None,
-) -> Iterator[_Result]:
+) -> Iterator[Result]:
     """`work` of each item, in order. Items are drawn a round at a time, so they need not fit in memory."""
     total = len(items) if isinstance(items, list | tuple) else total
     with ExitStack() as stack:
@@ -48,6 +44,6 @@ def in_parallel(
                 yield result
 
 
-def _run(work: Callable[[_Item], _Result], item: _Item) -> _Result:
+def _run[Item, Result](work: Callable[[Item], Result], item: Item) -> Result:
     prepare_worker()
     return work(item)

@@ -3,7 +3,7 @@
 import hashlib
 from base64 import b64decode
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from surface_layout.api.applications import cutout_reply, popup_reply
 from surface_layout.api.encoding import to_json
@@ -21,7 +21,6 @@ from surface_layout.rendering.map_server import grid_files
 from surface_layout.rendering.png import encode_png
 from surface_layout.rendering.robot_view import draw_from_above
 
-_Options = TypeVar("_Options", bound=Options)
 LENS_OPTIONS = frozenset({"camera", "fx", "hfov_deg"})
 
 
@@ -32,7 +31,7 @@ class Plan:
     attachments: dict[str, bytes] = field(default_factory=dict)
     popup: bool = False
 
-    def options(self, kind: type[_Options]) -> _Options:
+    def options[Kind: Options](self, kind: type[Kind]) -> Kind:
         names = self.given.keys() & kind.model_fields.keys() - (set() if kind is LayoutOptions else {"include"})
         return checked(kind, {name: self.given[name] for name in names})
 
@@ -61,7 +60,7 @@ class Plan:
         options = [self.options(LayoutOptions), self.options(NavigationOptions), cutout, self.attachments, self.popup]
         return hashlib.sha256(f"{fingerprint}{self.model.version}{options}".encode()).hexdigest()[:32]
 
-    def for_frame(self, frame: Frame | None) -> "Plan":
+    def for_frame(self, frame: Frame | None) -> Plan:
         """With the frame's stamp and, unless another is given, its lens."""
         if frame is None:
             return self

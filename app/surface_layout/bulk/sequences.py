@@ -42,7 +42,7 @@ def label_sequences(sources: Sequence[Source], out: Path, plan: Plan, jobs: int,
         with drafting(out / name) as draft:
             try:
                 _write(parts, draft, plan, summary, jobs, scheduler)
-            except (KeyboardInterrupt, SystemExit):  # that is how a live camera is stopped
+            except KeyboardInterrupt, SystemExit:  # that is how a live camera is stopped
                 if parts[0].kind != "live":
                     raise
             if summary.done > before.done:

@@ -33,7 +33,7 @@ def count_frames(path: Path) -> int:
     try:
         with _opened(path) as (_, stream):
             return stream.frames
-    except (PhotoError, OSError):  # reading it will report that
+    except PhotoError, OSError:  # reading it will report that
         return 0
 
 

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from surface_layout.core.hardware import Hardware
 from surface_layout.core.limits import DEFAULT_MODEL
-
-_Command = TypeVar("_Command", bound=Callable[..., Any])
 
 EXISTING = click.Path(exists=True, path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -28,7 +26,7 @@ def variable_settings(name: str) -> dict[str, Any]:
     return {"envvar": "SURFACE_LAYOUT_" + name.removeprefix("--").upper().replace("-", "_"), "show_envvar": True}
 
 
-def option(name: str, *more: str, **settings: Any) -> Callable[[_Command], _Command]:
+def option[Command: Callable[..., Any]](name: str, *more: str, **settings: Any) -> Callable[[Command], Command]:
     return click.option(name, *more, **variable_settings(name), **settings)
 
 
@@ -43,7 +41,7 @@ def _processes() -> int:
     return core_count(click.get_current_context().params.get("threads") or 1)
 
 
-def processes_option(name: str) -> Callable[[_Command], _Command]:
+def processes_option[Command: Callable[..., Any]](name: str) -> Callable[[Command], Command]:
     return option(name, type=click.IntRange(1), default=_processes, show_default="to fill the cores", help="Processes.")
 
 

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -13,8 +13,6 @@ Bytes = NDArray[np.uint8]
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 class _ForgivingCache(FunctionCache):
@@ -41,9 +39,9 @@ def has_compiled() -> bool:
     return _ForgivingCache.saved > 0
 
 
-def kernel(function: _Function) -> _Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first call and keep the machine code on disk, so that a second start is quick."""
     compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
     with contextlib.suppress(RuntimeError):  # numba has found no folder that it may write to
         compiled._cache = _ForgivingCache(function)  # what cache=True does with numba's own class
-    return cast(_Function, compiled)
+    return cast(Function, compiled)

@@ -137,7 +137,7 @@ def _upright_turn(image: Image.Image) -> Transpose | None:
     """Pillow's `exif_transpose` also writes every other tag back, and fails on any odd one."""
     try:
         return _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-    except (SyntaxError, struct.error):  # a blank or garbled EXIF block, which viewers ignore
+    except SyntaxError, struct.error:  # a blank or garbled EXIF block, which viewers ignore
         return None
 
 

@@ -1,12 +1,10 @@
 """Pydantic's checks, with errors in our own words."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from surface_layout.errors import OptionError
-
-_Model = TypeVar("_Model", bound=BaseModel)
 
 
 def describe_errors(errors: Any) -> str:
@@ -21,7 +19,7 @@ def describe_errors(errors: Any) -> str:
     return " ".join(sentences[:10])
 
 
-def checked(kind: type[_Model], values: Any) -> _Model:
+def checked[Model: BaseModel](kind: type[Model], values: Any) -> Model:
     try:
         return kind.model_validate(values)
     except ValidationError as error:

@@ -35,7 +35,7 @@ class Pose:
         return about_y @ about_x @ _OPTICAL_TO_BODY
 
     @classmethod
-    def from_up(cls, height_m: float, up: Floats) -> "Pose":
+    def from_up(cls, height_m: float, up: Floats) -> Pose:
         """`up` is the ground's normal in the optical frame."""
         right, down, ahead = up
         pitch, roll = math.atan2(-ahead, math.hypot(right, down)), math.atan2(-right, -down)
@@ -47,7 +47,7 @@ class Camera:
     lens: Lens
     pose: Pose
 
-    def resized(self, size: Size) -> "Camera":
+    def resized(self, size: Size) -> Camera:
         """The same camera, for its photos at another size."""
         return Camera(self.lens.resized(size), self.pose)
 

@@ -30,14 +30,14 @@ class Lens:
     skew: float = 0.0  # as a share of fx
 
     @classmethod
-    def from_field_of_view(cls, size: Size, horizontal_deg: float) -> "Lens":
+    def from_field_of_view(cls, size: Size, horizontal_deg: float) -> Lens:
         return cls.centred(size, size[0] / 2 / math.tan(math.radians(horizontal_deg) / 2))
 
     @classmethod
-    def centred(cls, size: Size, focal: float) -> "Lens":
+    def centred(cls, size: Size, focal: float) -> Lens:
         return cls(size, focal, focal, (size[0] - 1) / 2, (size[1] - 1) / 2)
 
-    def resized(self, size: Size) -> "Lens":
+    def resized(self, size: Size) -> Lens:
         x, y = size[0] / self.size[0], size[1] / self.size[1]
         cx, cy = (self.cx + 0.5) * x - 0.5, (self.cy + 0.5) * y - 0.5
         return replace(self, size=size, fx=self.fx * x, fy=self.fy * y, cx=cx, cy=cy)

@@ -94,7 +94,7 @@ def _expect(points: Floats, share: Floats, equation: Floats, middle: Floats, err
     membership = np.zeros((len(equation), len(points)))
     scatter = np.zeros((len(points), 3, 3))
     arms = np.empty(len(points))
-    stray = max(0.1, 1 - share.sum()) / math.pi  # a line with no vanishing point has any direction
+    stray = max(0.1, float(1 - share.sum())) / math.pi  # a line with no vanishing point has any direction
     for i in range(len(equation)):
         total = stray
         for k in range(len(points)):

@@ -93,7 +93,7 @@ def check_destination(folder: Path, *, overwrite: bool = False) -> None:
         return
     try:
         manifest = _read_manifest(folder)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise ModelError(f"{folder} exists and is not a model. Choose a new or empty folder.") from None
     if not overwrite:
         raise ModelError(f"{folder} already holds a model. Choose a new folder, or add --overwrite to replace it.")

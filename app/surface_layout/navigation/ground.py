@@ -30,7 +30,7 @@ class Ground:
         range_max_m: float,
         free_level: float = FREE_LEVEL,
         surface: str = "navigable",
-    ) -> "Ground":
+    ) -> Ground:
         confidence, hidden = layout.free_confidence(surface), layout.hidden_at(layout.map_size())
         if not layout.shows_scene:
             hidden = np.ones_like(hidden)

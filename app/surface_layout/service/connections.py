@@ -30,14 +30,14 @@ class Connections:
         self._open: dict[Connection, None] = {}  # the one that was used longest ago is first
         self.patience_s = settings.upload_timeout_s
 
-    def touch(self, connection: "Connection") -> None:
+    def touch(self, connection: Connection) -> None:
         """When there are too many, a newcomer pushes out an idler, and so idlers can lock nobody out."""
         self._open.pop(connection, None)
         self._open[connection] = None
         if len(self._open) > self._room:
             next(one for one in self._open if not one.has_place or one is connection).abort()
 
-    def forget(self, connection: "Connection") -> None:
+    def forget(self, connection: Connection) -> None:
         self._open.pop(connection, None)
 
 
@@ -54,7 +54,7 @@ class Connection:
         connections.touch(self)
 
     @staticmethod
-    def of(scope: Scope) -> "Connection":
+    def of(scope: Scope) -> Connection:
         return scope["state"]["connection"]
 
     @contextlib.contextmanager

@@ -36,7 +36,7 @@ class _Process:
 
     @classmethod
     @contextlib.asynccontextmanager
-    async def running(cls) -> AsyncIterator["_Process"]:
+    async def running(cls) -> AsyncIterator[_Process]:
         pipe = asyncio.subprocess.PIPE
         # -P: a module in the operator's working folder must not be taken for one of ours.
         command = (sys.executable, "-P", "-m", "surface_layout.service.worker", str(os.getpid()))

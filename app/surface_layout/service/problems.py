@@ -23,7 +23,7 @@ class Problem(HTTPException):
         super().__init__(status, detail.encode(errors="replace").decode(), {**(headers or {}), **retry})
 
     @classmethod
-    def of(cls, error: Exception) -> "Problem":
+    def of(cls, error: Exception) -> Problem:
         match error:
             case HTTPException(status_code=404, detail="Not Found"):
                 return cls(404, "There is nothing at this path. /docs lists the paths.")

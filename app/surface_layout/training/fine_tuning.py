@@ -27,7 +27,7 @@ def fine_tune(
     labelled: Sequence[DataSet],
     teacher: Model,
     unlabelled: Sequence[DataSet],
-    networks: "NetworkTrainer",
+    networks: NetworkTrainer,
     report: Callable[[str], None],
 ) -> Model:
     """Train the network further. Any trees stay: they have not seen these photos, so they are not fooled."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from surface_layout.core.classes import QUESTIONS
 from surface_layout.errors import DataSetError, OptionError
@@ -29,7 +29,6 @@ from surface_layout.training.trees.samples import collect, joined, sample_pairs,
 if TYPE_CHECKING:
     from surface_layout.training.network.recipes import NetworkTrainer
 
-_Model = TypeVar("_Model", bound=Model)
 HELD_OUT_SHARE = 0.1
 _FACING_ONLY_WEIGHT = 0.05  # against all the other sets together, most of whose pixels have no facing
 _PHOTOS_FOR_PAIRS = 250  # of each set: every photo has over a thousand pairs
@@ -42,7 +41,7 @@ def train(
     jobs: int,
     *,
     facing_only: Sequence[DataSet] = (),
-    networks: "NetworkTrainer | None" = None,
+    networks: NetworkTrainer | None = None,
     warm_start: Model | None = None,
     teacher: Model | None = None,
     unlabelled: Sequence[DataSet] = (),
@@ -128,7 +127,7 @@ def distil(
     teacher: Model,
     sets: Sequence[DataSet],
     unlabelled: Sequence[DataSet],
-    networks: "NetworkTrainer",
+    networks: NetworkTrainer,
     warm_start: Model | None = None,
 ) -> Model:
     """A network alone that learns the teacher's answers, on labelled and unlabelled photos."""
@@ -168,5 +167,5 @@ def _weighted(samples: Arrays, factor: float) -> Arrays:
     return samples | {"weight": samples["weight"] * factor}
 
 
-def _with(model: _Model, files: dict[str, bytes]) -> _Model:
+def _with[Kind: Model](model: Kind, files: dict[str, bytes]) -> Kind:
     return replace(model, files=model.files | files)

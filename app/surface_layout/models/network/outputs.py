@@ -18,7 +18,7 @@ class NetworkOutput:
     furniture: Floats | None
 
     @classmethod
-    def of(cls, outputs: dict[str, Floats], extent: tuple[float, float]) -> "NetworkOutput":
+    def of(cls, outputs: dict[str, Floats], extent: tuple[float, float]) -> NetworkOutput:
         """`extent` is the centred coordinates of the photo's bottom right corner."""
         maps = {name: _softmax(outputs[name][0]) for name in outputs.keys() & {"scores", "terrain", "furniture"}}
         furniture = maps["furniture"][0] if "furniture" in maps else None

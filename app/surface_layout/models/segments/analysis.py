@@ -35,7 +35,7 @@ class Analysis:
     watch: Stopwatch
 
     @classmethod
-    def of(cls, rgb: Bytes, model: SegmentsModel, watch: Stopwatch | None = None) -> "Analysis":
+    def of(cls, rgb: Bytes, model: SegmentsModel, watch: Stopwatch | None = None) -> Analysis:
         watch = watch or Stopwatch()
         measured = measure(rgb, model, watch)
         cues = PhotoCues(measured, model.parameters.cue_families)

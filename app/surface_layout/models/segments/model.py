@@ -20,7 +20,7 @@ class SegmentsModel(Model):
     hardware: Hardware = field(default_factory=Hardware)
 
     @classmethod
-    def of(cls, model: Model, hardware: Hardware | None = None) -> "SegmentsModel":
+    def of(cls, model: Model, hardware: Hardware | None = None) -> SegmentsModel:
         return cls(model.name, model.manifest, model.files, model.scenes, hardware or Hardware())
 
     @cached_property

@@ -18,7 +18,7 @@ class Graph:
     log_odds: Floats  # for each entry of `neighbours`: log p / (1 - p) that the two have one label
 
     @classmethod
-    def of(cls, count: int, pairs: Ints, log_odds: Floats) -> "Graph":
+    def of(cls, count: int, pairs: Ints, log_odds: Floats) -> Graph:
         order = np.argsort(pairs.ravel(), kind="stable")
         starts = np.append(0, np.cumsum(np.bincount(pairs.ravel(), minlength=count)))
         return cls(starts, pairs[:, ::-1].ravel()[order], log_odds[order // 2].astype(np.float64).clip(-9, 9))
@@ -31,7 +31,7 @@ class Graph:
         once = self._tails < self.neighbours
         return np.column_stack([self._tails[once], self.neighbours[once]]), self.log_odds[once]
 
-    def within(self, members: Ints) -> "Graph":
+    def within(self, members: Ints) -> Graph:
         """The graph of these superpixels, given in rising order, numbered from 0."""
         number = np.full(len(self), -1, self.neighbours.dtype)
         number[members] = np.arange(len(members))

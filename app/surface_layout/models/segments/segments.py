@@ -23,11 +23,11 @@ class Segments:
         return np.diff(self.starts)
 
     @classmethod
-    def of(cls, members: Sequence[Ints]) -> "Segments":
+    def of(cls, members: Sequence[Ints]) -> Segments:
         return cls(np.cumsum([0, *map(len, members)]), np.concatenate(members))
 
     @classmethod
-    def unique(cls, segmentations: Ints) -> "Segments":
+    def unique(cls, segmentations: Ints) -> Segments:
         """The distinct segments of (k, n) assignments of n superpixels, in order of first appearance."""
         count = segmentations.shape[1]
         ids = (segmentations + (segmentations.max() + 1) * np.arange(len(segmentations))[:, None]).ravel()

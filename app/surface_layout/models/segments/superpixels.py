@@ -25,7 +25,7 @@ class Superpixels:
         return len(self.area)
 
     @classmethod
-    def from_index(cls, index: Ints) -> "Superpixels":
+    def from_index(cls, index: Ints) -> Superpixels:
         return cls(index, *_measure(index, int(index.max()) + 1))
 
     def sums(self, planes: Floats | Bytes) -> Floats:
@@ -81,10 +81,10 @@ def _root(parent: Ints, node: int) -> int:
 def _merge(edges: Ints, scale: float, min_size: int) -> Ints:
     height, width = edges.shape[:2]
     weights = edges.ravel()
-    starts = np.zeros(weights.max() + 3, np.uint32)
+    counts = np.zeros(weights.max() + 3, np.uint32)
     for weight in weights:
-        starts[weight + 2] += 1
-    starts = np.cumsum(starts)
+        counts[weight + 2] += 1
+    starts = np.cumsum(counts)
     missing = starts[1]
     order = np.empty(len(weights), np.uint32)
     for place, weight in enumerate(weights):

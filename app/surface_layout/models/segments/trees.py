@@ -63,12 +63,12 @@ class Trees:
         return content.getvalue()
 
     @classmethod
-    def from_bytes(cls, content: bytes) -> "Trees":
+    def from_bytes(cls, content: bytes) -> Trees:
         with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
             return cls(**{field.name: arrays[field.name] for field in fields(cls)})
 
     @classmethod
-    def joined(cls, parts: Sequence["Trees"]) -> "Trees":
+    def joined(cls, parts: Sequence[Trees]) -> Trees:
         """Several sets of trees as one. Outputs of the same name become one sum."""
         cue_place = {name: i for i, name in enumerate(dict.fromkeys(name for part in parts for name in part._names))}
         # The last entry is for "no start cue".

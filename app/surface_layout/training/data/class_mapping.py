@@ -28,11 +28,11 @@ class ClassMapping:
     targets: dict[str, tuple[int, int]]  # by key, as Painted has them
 
     @classmethod
-    def identity(cls, count: int) -> "ClassMapping":
+    def identity(cls, count: int) -> ClassMapping:
         return cls({str(code): (code, 0) for code in range(count)})
 
     @classmethod
-    def read(cls, path: Path) -> "ClassMapping":
+    def read(cls, path: Path) -> ClassMapping:
         """Read lines such as `support: floor`, `planar: [7, 8]` or `sky: "#4682b4"`."""
         try:
             # Nodes, not values: loading would read 010 as octal and let a repeated class hide the first.

@@ -92,16 +92,16 @@ class DataSet:
     name: str
     examples: tuple[Example, ...]
 
-    def labelled(self) -> "DataSet":
+    def labelled(self) -> DataSet:
         examples = tuple(example for example in self.examples if example.labels is not None)
         if not examples:
             raise DataSetError(f"{self.name} has no labels. Put labels/NAME.png beside images/NAME.jpg.")
         return replace(self, examples=examples)
 
-    def indoors(self, *, furnished: bool) -> "DataSet":
+    def indoors(self, *, furnished: bool) -> DataSet:
         return replace(self, examples=tuple(replace(one, indoor=True, furnished=furnished) for one in self.examples))
 
-    def split(self, held_out_share: float) -> tuple["DataSet", "DataSet"]:
+    def split(self, held_out_share: float) -> tuple[DataSet, DataSet]:
         """The photos to learn from, and those held out."""
         kept = tuple(example for example in self.examples if not example.is_held_out(held_out_share))
         held = tuple(example for example in self.examples if example.is_held_out(held_out_share))

@@ -83,7 +83,7 @@ class _Export:
                     if words and (len(words) < 7 or len(words) % 2 == 0):
                         raise ValueError
                     shapes += [Shape(names[int(one)], int(one), [list(map(float, words[1:]))]) for one in words[:1]]
-                except (ValueError, KeyError):
+                except ValueError, KeyError:
                     raise DataSetError(
                         f"{path}, line {number}: expected a listed class and a polygon. Export outlines, not boxes."
                     ) from None
@@ -98,7 +98,7 @@ class _Export:
                     return {
                         int(n): str(one) for n, one in (names.items() if isinstance(names, dict) else enumerate(names))
                     }
-                except (yaml.YAMLError, KeyError, TypeError, ValueError):
+                except yaml.YAMLError, KeyError, TypeError, ValueError:
                     raise DataSetError(f"{path} must list the classes under `names`.") from None
             if (folder / "classes.txt").is_file():
                 return dict(enumerate(map(str.strip, read_text(folder / "classes.txt").splitlines())))

@@ -34,7 +34,7 @@ def read_table(
         row, where = dict(zip(header, cells, strict=False)), f"{path}, line {number}"
         try:
             name, values = row["image"], tuple(float(row[column]) for column in columns)
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             name, values = "", (np.nan,)
         if not np.isfinite(values).all() or any(cells[len(header) :]):
             raise DataSetError(f"{where}: expected a name and numbers such as 231.5, got {cells}.")

@@ -44,7 +44,7 @@ class Audit:
     sheet: Path
 
     @classmethod
-    def of(cls, data: DataSet, predictor: Predictor, folder: Path) -> "Audit":
+    def of(cls, data: DataSet, predictor: Predictor, folder: Path) -> Audit:
         """Writes a sheet of overlays into `folder`."""
         examples = data.examples[:: -(-len(data.examples) // _PHOTOS)]
         seen: dict[tuple[str, int], Floats] = defaultdict(lambda: np.zeros(len(_MAIN)))

@@ -82,7 +82,7 @@ def _percent(part: float, whole: float) -> float:
 
 
 def _accuracy(confusion: Floats, is_right: np.ndarray) -> float:
-    return _percent(confusion[is_right].sum(), confusion.sum() * _has_two_classes(confusion))
+    return _percent(confusion[is_right].sum(), float(confusion.sum()) * _has_two_classes(confusion))
 
 
 def _has_two_classes(confusion: Floats) -> bool:
@@ -128,7 +128,7 @@ class Tallies:
     rows: Tally
 
     @classmethod
-    def of(cls, tallies: Sequence[Tally]) -> "Tallies":
+    def of(cls, tallies: Sequence[Tally]) -> Tallies:
         # Photos without a camera have a single zero for their range errors, to save memory.
         return cls({key: np.array(np.broadcast_arrays(*(one[key] for one in tallies))) for key in tallies[0]})
 

@@ -23,7 +23,7 @@ class Results:
     rows: Arrays  # by `trial@kind`: a tally for each test photo
 
     @classmethod
-    def of(cls, photos: list[Arrays]) -> "Results":
+    def of(cls, photos: list[Arrays]) -> Results:
         common = sorted(set.intersection(*(set(photo) for photo in photos)))
         return cls({key: np.array([photo[key] for photo in photos]) for key in common})
 

@@ -63,7 +63,7 @@ def _tallies(labelled: LabelledPhoto, variants: dict[str, SegmentsModel]) -> Arr
             np.eye(codes.COUNT)[labelled.labels.ravel()[chosen]] / len(chosen),
         )
 
-    tallies = {"areas@codes": shares.sum(axis=0)}
+    tallies: dict[str, Floats] = {"areas@codes": shares.sum(axis=0)}
     for name, (answers, truth) in trials.items():
         main, subclasses = answers[ROWS["main"]], _subclasses(answers)
 

@@ -103,9 +103,10 @@ def random_view(
 def _behind_furniture(view: View, donor: View) -> tuple[Bytes, Bytes, Bytes]:
     """The donor's tables, beds and seats stand in front, where they stood in its own view."""
     top, solid = donor.surfaces[..., Surface.OTHER_SUPPORT], donor.surfaces[..., Surface.SOLID]
-    count, regions = cv2.connectedComponents((cv2.add(top, solid) > 127).view(np.uint8))
+    count, numbered = cv2.connectedComponents((cv2.add(top, solid) > 127).view(np.uint8))
+    regions = np.asarray(numbered, np.int32)
     has_top = np.bincount(regions[top > 127], minlength=count) > 0.01 * regions.size
-    opacity = has_top[np.asarray(regions, np.int32)].astype(np.float32)
+    opacity = has_top[regions].astype(np.float32)
     return (
         lighting.mix(view.rgb, donor.rgb, opacity),
         lighting.mix(view.surfaces, donor.surfaces, opacity),

@@ -37,7 +37,11 @@ class Batches(Dataset[dict[str, Tensor]]):
     def over(self, steps: range) -> Iterator[dict[str, Tensor]]:
         """For each step, the fields of a View, stacked, with the channels first."""
         is_cuda = self.device.type == "cuda"
-        for batch in DataLoader(self, None, sampler=steps, num_workers=self.workers, pin_memory=is_cuda):
+        # Forked workers share the samples, which are gigabytes. Others would each get a copy.
+        start = "fork" if self.workers else None
+        for batch in DataLoader(
+            self, None, sampler=steps, num_workers=self.workers, pin_memory=is_cuda, multiprocessing_context=start
+        ):
             moved = {name: field.to(self.device, non_blocking=is_cuda) for name, field in batch.items()}
             # They stay channels-last in memory, which convolutions prefer.
             yield moved | {name: moved[name].permute(0, 3, 1, 2) for name in ("rgb", "surfaces", "kinds")}

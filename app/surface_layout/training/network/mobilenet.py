@@ -128,7 +128,7 @@ class MobileNet(nn.Module):
         """From (n, 3, h, w), with values 0 to 255 and sides that are multiples of 32."""
         return self.decoder(*self.encoder(photo))
 
-    def folded(self) -> "MobileNet":
+    def folded(self) -> MobileNet:
         """With each batch normalisation folded into its convolution: the form that is stored, and fine-tuned."""
         fold(self)
         return self

@@ -23,7 +23,7 @@ def with_verge(rgb: Bytes, kinds: Bytes, draw: Callable[[], Sample], rng: np.ran
     wedge = _wedge(kinds[..., _OUTDOOR].max(axis=2) > 127, rng)
     if wedge.mean() < 0.01:
         return rgb, kinds
-    swatches = (_swatch(draw(), terrain) for _ in range(_TRIES))
+    swatches = (_swatch(draw(), int(terrain)) for _ in range(_TRIES))
     swatch = next((one for one in swatches if one is not None), None)
     if swatch is None:
         return rgb, kinds

@@ -19,7 +19,7 @@ class Learner:
         self.samples, self._cache, self._jobs = samples, cache, jobs
         self._names = [str(name) for name in samples["names"]]
 
-    def of_families(self, families: Collection[str]) -> "Learner":
+    def of_families(self, families: Collection[str]) -> Learner:
         """The same samples with only these families' cues."""
         kept = np.array([name.partition(".")[0] in families for name in self._names])
         if kept.all():
@@ -27,7 +27,7 @@ class Learner:
         columns = {"names": self.samples["names"][kept], "cues": self.samples["cues"][:, kept]}
         return Learner(self.samples | columns, self._cache, self._jobs)
 
-    def of_photos(self, examples: Sequence[Example]) -> "Learner":
+    def of_photos(self, examples: Sequence[Example]) -> Learner:
         kept = np.isin(self.samples["photo"], [example.number for example in examples])
         rows = {key: values if key == "names" else values[kept] for key, values in self.samples.items()}
         return Learner(rows, self._cache, self._jobs)

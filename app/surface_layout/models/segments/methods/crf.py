@@ -36,7 +36,7 @@ def energy(labels: Ints, unary: Floats, pairs: Ints, penalty: Floats) -> float:
 
 def expand(unary: Floats, pairs: Ints, penalty: Floats) -> Ints:
     """Labels that no expansion improves, for (n, k) costs and a penalty on each pair whose labels differ."""
-    labels = unary.argmin(axis=1)
+    labels: Ints = unary.argmin(axis=1)
     least, alpha, in_vain = energy(labels, unary, pairs, penalty), 0, 0
     while in_vain < unary.shape[1]:
         moved = _best_expansion(labels, alpha, unary, pairs, penalty)
