@@ -38,6 +38,8 @@ from surface_layout.training.network.transformer import Transformer, as_patches
 
 _BATCH, _DISTILLING_BATCH = 8, 24
 _LARGE_TEACHER_STEPS, _LARGE_TEACHER_TOKENS = 5000, 320
+# Of fine-tuning's change to the weights. The rest would add little on the user's floor, and cost much on others.
+_CHANGE_KEPT = 0.6
 
 
 @dataclass(frozen=True)
@@ -125,6 +127,8 @@ class NetworkTrainer:
         schedule = Schedule(self.steps, _BATCH, pixels, CELL if is_alone else DETAIL, weights, early=0, dim=True)
         checkpoint = self._checkpoint(sets, schedule, base, teacher)
         fit(forward, holding_loss, rates, self._batches(samples, schedule, device), checkpoint)
+        for weight, before in zip(whole.requires_grad_(False).parameters(), old.parameters(), strict=True):
+            weight.lerp_(before, 1 - _CHANGE_KEPT)
         if isinstance(whole, Head):
             return {HEAD: export_head(whole.cpu(), outputs)}
         return {NETWORK: export_mobilenet(whole.cpu(), outputs)}
