@@ -8,7 +8,9 @@ base=localhost/surface-layout-stand-in
 
 if ! buildah inspect --type image "$base" >/dev/null 2>&1; then
     container=$(buildah from scratch)
-    debootstrap --variant=minbase --include=python3,python3-venv,ca-certificates bookworm "$(buildah mount "$container")" >/dev/null
+    # Forky is the first Debian whose own Python is 3.14. An older debootstrap builds it by sid's script.
+    debootstrap --variant=minbase --include=python3,python3-venv,ca-certificates forky "$(buildah mount "$container")" \
+        http://deb.debian.org/debian sid >/dev/null
     buildah commit --quiet --rm "$container" "$base"
 fi
 
