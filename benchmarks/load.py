@@ -141,7 +141,8 @@ def sizes() -> bool:
         def post(photo: bytes, status: int = 200) -> None:
             assert server.http.post("/v1/layout", content=photo).status_code == status
 
-        small, large = median_ms(post, york_photos()), median_ms(post, [twelve] * 9)
+        # In turn, so that a slow spell of the machine meets both.
+        small, large = np.median([[milliseconds(post, one) for one in (photo, twelve)] for photo in york_photos()], 0)
         (worker,) = server.workers()
         bomb = encode(Image.new("1", (30000, 30000)))  # 900 MB once decoded
         worker.rlimit(psutil.RLIMIT_AS, (worker.memory_info().vms + 100 * 2**20,) * 2)
@@ -150,7 +151,7 @@ def sizes() -> bool:
         f"12 MP ({len(twelve) / 1e6:.1f} MB): {large:.0f} ms, {large / small:.2f} times 640×480; "
         f"900 MP refused in {refusal:.0f} ms"
     )
-    return large <= 2 * small and refusal < 100
+    return bool(large <= 2 * small) and refusal < 100
 
 
 def formats() -> bool:
