@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from benchmarks.robots import patches_right
 from surface_layout.models.store import open_model
 from surface_layout.training.data import codes
 from surface_layout.training.data.datasets import open_data_set
-from surface_layout.training.data.examples import DataSet
+from surface_layout.training.data.examples import DataSet, Example
 from surface_layout.training.evaluation.metrics import metrics
 from surface_layout.training.evaluation.scoring import evaluate
 from tests.servers import COMMAND
@@ -33,27 +34,29 @@ def _figures(model: str, data: DataSet, against: str | None = None) -> dict[str,
     )
 
 
+def _write_floor_masks(examples: Sequence[Example], folder: Path) -> None:
+    for part in ("images", "labels"):
+        (folder / part).mkdir(parents=True)
+    for example in examples:
+        shutil.copy(example.photo_path, folder / "images")
+        Image.fromarray(np.uint8(example.load()[1] == codes.GROUND)).save(folder / f"labels/{example.name}.png")
+    (folder / "classes.yaml").write_text("support: 1\nnot_ground: background")
+
+
 def with_labels() -> None:
-    """On every other one of the lobby's first 60 frames, as floor and background. It is scored on the last 50."""
+    """On every other one of 60 frames at one end of the lobby, as floor and background. Scored on 50 at the other."""
     lobby, rooms = (open_data_set(data_folder() / name / "val") for name in ("lobby", "nyu"))
-    with tempfile.TemporaryDirectory() as folder:
-        for part in ("images", "labels"):
-            Path(folder, "floor", part).mkdir(parents=True)
-        for example in lobby.examples[:60:2]:
-            shutil.copy(example.photo_path, Path(folder, "floor/images"))
-            Image.fromarray(np.uint8(example.load()[1] == codes.GROUND)).save(
-                f"{folder}/floor/labels/{example.name}.png"
-            )
-        Path(folder, "floor/classes.yaml").write_text("support: 1\nnot_ground: background")
-        rows = []
-        for name, model in {"fast": "fast", "fine-tuned": _train(folder, "floor")}.items():
-            wrong = _figures(model, replace(lobby, examples=lobby.examples[-50:]))["wrongly_free_or_blocked"]
-            seen, elsewhere = patches_right(model, "rover")[False], _figures(model, rooms)
-            figures = wrong, elsewhere["safe_precision"], elsewhere["safe_recall"]
-            rows.append([name, *(f"{one:.2f}" for one in figures), f"{sum(seen)} of {len(seen)}"])
-    print_table(
-        ["", "lobby, wrongly free or blocked", "nyu, safe precision", "nyu, safe recall", "rover, obstacles seen"], rows
-    )
+    rows = []
+    for end, frames in {"start": lobby.examples, "end": lobby.examples[::-1]}.items():
+        with tempfile.TemporaryDirectory() as folder:
+            _write_floor_masks(frames[:60:2], Path(folder, "floor"))
+            for name, model in {"fast": "fast", "fine-tuned": _train(folder, "floor"), "default": "default"}.items():
+                wrong = _figures(model, replace(lobby, examples=frames[-50:]))["wrongly_free_or_blocked"]
+                seen, elsewhere = patches_right(model, "rover")[False], _figures(model, rooms)
+                figures = wrong, elsewhere["safe_precision"], elsewhere["safe_recall"]
+                rows.append([end, name, *(f"{one:.2f}" for one in figures), f"{sum(seen)} of {len(seen)}"])
+    scored = "other end, wrongly free or blocked", "nyu, safe precision", "nyu, safe recall", "rover, obstacles seen"
+    print_table(["labelled at the drive's", "model", *scored], rows)
 
 
 def without_labels() -> None:
