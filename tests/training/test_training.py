@@ -106,7 +106,7 @@ def test_a_network_alone_learns_from_a_teacher(cli, tmp_path):
     few, more = write_data_set(tmp_path / "few", range(4)), write_data_set(tmp_path / "more", range(4, 8)) / "images"
     cli("train", few, "--unlabelled", more, "--recipe", "fast", "--steps", 50, "--jobs", 1, "--out", "mine")
     assert accuracy(cli, "mine") > 85
-    assert {path.name for path in Path("mine").iterdir()} == {"manifest.json", "network.onnx"}
+    assert {path.name for path in Path("mine").iterdir()} == {"manifest.json", "network.onnx", "moments.npz"}
     again = "train", few, "--recipe", "fast", "--steps", 2, "--jobs", 1, "--out", "again", "--warm-start"
     assert "not a model of the recipe `fast`" in cli(*again, "paper", exit_code=1)
     cli(*again, "mine")

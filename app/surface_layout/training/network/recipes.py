@@ -23,6 +23,7 @@ from surface_layout.models.segments.model import BACKBONE, HEAD
 from surface_layout.training.data import codes
 from surface_layout.training.data.examples import DataSet, Example
 from surface_layout.training.jobs import Cache, shared_with_workers
+from surface_layout.training.network import merging
 from surface_layout.training.network.backbone import LARGE_WIDTH, Backbone, pretrained_backbone
 from surface_layout.training.network.batches import Batches, Schedule
 from surface_layout.training.network.devices import start_torch
@@ -38,8 +39,6 @@ from surface_layout.training.network.transformer import Transformer, as_patches
 
 _BATCH, _DISTILLING_BATCH = 8, 24
 _LARGE_TEACHER_STEPS, _LARGE_TEACHER_TOKENS = 5000, 320
-# Of fine-tuning's change to the weights. The rest would add little on the user's floor, and cost much on others.
-_CHANGE_KEPT = 0.6
 
 
 @dataclass(frozen=True)
@@ -95,7 +94,8 @@ class NetworkTrainer:
         late = range(self.steps, self.steps + min(100, self.steps))
         update_bn((batch["rgb"].float() for batch in batches.over(late)), network)
         _calibrate(network.cpu().eval(), [example for data in held_out for example in data.examples], pixels)
-        return {NETWORK: export_mobilenet(network, taught_outputs(samples))}
+        moments = merging.to_bytes(merging.measure(network.folded(), samples, pixels))
+        return {NETWORK: export_mobilenet(network, taught_outputs(samples)), merging.MOMENTS: moments}
 
     def fine_tuned(
         self, base: Model, labelled: Sequence[DataSet], teacher: Model, unlabelled: Sequence[DataSet]
@@ -105,8 +105,8 @@ class NetworkTrainer:
         Whatever the labels or the teacher leave open is taught as `base` answers it, and so are mixtures of the photos.
         """
         device, sets = start_torch(self.hardware), [*labelled, *unlabelled]
-        samples = self._samples(labelled, from_labels) + self._taught(unlabelled, teacher)
-        samples.append(mixtures([sample for some in samples for sample in some]))
+        own = self._samples(labelled, from_labels) + self._taught(unlabelled, teacher)
+        samples = [*own, mixtures([sample for some in own for sample in some])]
         weights = (*[1.0] * len(sets), len(sets))  # half of the views are mixtures
         is_alone = NETWORK in base.files
         whole = MobileNet().folded() if is_alone else Head()
@@ -127,11 +127,14 @@ class NetworkTrainer:
         schedule = Schedule(self.steps, _BATCH, pixels, CELL if is_alone else DETAIL, weights, early=0, dim=True)
         checkpoint = self._checkpoint(sets, schedule, base, teacher)
         fit(forward, holding_loss, rates, self._batches(samples, schedule, device), checkpoint)
-        for weight, before in zip(whole.requires_grad_(False).parameters(), old.parameters(), strict=True):
-            weight.lerp_(before, 1 - _CHANGE_KEPT)
+        whole, old = whole.cpu(), old.cpu()
+        if stored := base.files.get(merging.MOMENTS):
+            merging.merge(whole, old, merging.measure(old, own, pixels), merging.from_bytes(stored))
+        else:
+            merging.average(whole, old)
         if isinstance(whole, Head):
-            return {HEAD: export_head(whole.cpu(), outputs)}
-        return {NETWORK: export_mobilenet(whole.cpu(), outputs)}
+            return {HEAD: export_head(whole, outputs)}
+        return {NETWORK: export_mobilenet(whole, outputs)}
 
     def _fit(
         self,
