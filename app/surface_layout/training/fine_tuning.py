@@ -1,4 +1,4 @@
-"""Teaching a finished model its user's own scenes, and checking that it has not become less safe."""
+"""Teaching a finished model its user's own scenes, and checking that it has become neither less safe nor less right."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from surface_layout.training.network.recipes import NetworkTrainer
 
 _FEWEST_PHOTOS = 4
-_CHANCE = 0.5  # points of safe precision: on a few photos, so much comes and goes at the edges of their masks
+_CHANCE = 0.5  # points of a figure: on a few photos, so much comes and goes at the edges of their masks
 _FIGURES = ("safe_precision", "safe_recall", "wrongly_free_or_blocked", "main", "terrain")
 
 
@@ -42,8 +42,9 @@ def fine_tune(
     model = replace(base, manifest=base.manifest.model_copy(update={"training_data": data}), files=base.files | files)
 
     judges = DataSet("held out", tuple(example for data in held_out for example in data.examples))
+    # A timid model never touches a rim, so with those counted it would look safer than one that is right to a pixel.
     before, after = (
-        metrics(evaluate(one, judges, networks.jobs, against=None if labelled else teacher).total())
+        metrics(evaluate(one, judges, networks.jobs, against=None if labelled else teacher, rims=False).total())
         for one in (base, model)
     )
     truth = "their labels" if labelled else f"the answers of {teacher.name}"
@@ -56,6 +57,8 @@ def fine_tune(
     # A model that frees nothing has no precision. After one, most of what is freed must still be ground.
     if after["safe_precision"] < np.nan_to_num(before["safe_precision"], nan=95) - _CHANCE:
         raise DataSetError("Safe precision fell, so the model is not saved. Check the labels, or add more photos.")
+    if after["wrongly_free_or_blocked"] > before["wrongly_free_or_blocked"] + _CHANCE:
+        raise DataSetError(f"More is wrongly free or blocked, so the model is not saved. Check {truth}, or add photos.")
     return model
 
 
