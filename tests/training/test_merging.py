@@ -1,4 +1,6 @@
 import copy
+import io
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -67,8 +69,18 @@ def test_stored_moments_keep_their_diagonal_and_their_strongest_directions():
     assert (stored - exact).norm() < 0.05 * exact.norm()
 
 
+def test_moments_are_read_as_they_were_released():
+    np.savez(content := io.BytesIO(), layer=np.float32([[1, 2], [3, 4]]))  # a direction, and the rest of the diagonal
+    assert merging.from_bytes(content.getvalue())["layer"].tolist() == [[10, 2], [2, 20]]
+
+
+def test_moments_are_no_part_of_a_models_version():
+    fast = open_model("fast")
+    assert replace(fast, files={"network.onnx": fast.files["network.onnx"]}).version == fast.version
+
+
 def test_fast_has_moments_for_each_of_its_dense_layers():
     files, network = open_model("fast").files, MobileNet().folded()
     export.import_weights(network, files["network.onnx"])
-    stored, measured = merging.from_bytes(files[merging.MOMENTS]), moments(network, photos(0))
+    stored, measured = merging.from_bytes(files["moments.npz"]), moments(network, photos(0))
     assert {name: one.shape for name, one in stored.items()} == {name: one.shape for name, one in measured.items()}

@@ -7,6 +7,8 @@ from functools import cached_property
 from surface_layout.models.manifest import Manifest, Parameters
 from surface_layout.models.prior import SceneCollection
 
+MOMENTS = "moments.npz"  # of a network's inputs in training. Only fine-tuning reads it
+
 
 @dataclass(frozen=True)
 class Model:
@@ -29,5 +31,6 @@ class Model:
     def version(self) -> str:
         """Changes whenever the model's answers can."""
         content = self.manifest.model_dump_json(include={"parameters", "blend"})
-        content += f"{self.checksums}{self.scenes and self.scenes.version}"
+        answering = {name: checksum for name, checksum in self.checksums.items() if name != MOMENTS}
+        content += f"{answering}{self.scenes and self.scenes.version}"
         return hashlib.sha256(content.encode()).hexdigest()[:12]

@@ -17,7 +17,6 @@ from surface_layout.models.network.predictor import reduce_to_input
 from surface_layout.models.network.session import as_tensor
 from surface_layout.training.network.samples import Sample
 
-MOMENTS = "moments.npz"
 _CHANGE_KEPT = 0.6  # the rest would add little on the user's floor, and cost much on others
 _RANK = 16  # stored directions: more keep the old answers no better
 _PHOTOS = 100  # at most, of each set

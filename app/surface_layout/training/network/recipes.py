@@ -15,7 +15,7 @@ from torch.optim.swa_utils import update_bn
 from surface_layout.bulk.parallel import in_parallel
 from surface_layout.core.hardware import Hardware
 from surface_layout.core.resampling import resize_labels
-from surface_layout.models.model import Model
+from surface_layout.models.model import MOMENTS, Model
 from surface_layout.models.network.predictor import CELL, NETWORK, reduce_to_input
 from surface_layout.models.network.session import Session, as_tensor
 from surface_layout.models.network.transformer import DETAIL
@@ -95,7 +95,7 @@ class NetworkTrainer:
         update_bn((batch["rgb"].float() for batch in batches.over(late)), network)
         _calibrate(network.cpu().eval(), [example for data in held_out for example in data.examples], pixels)
         moments = merging.to_bytes(merging.measure(network.folded(), samples, pixels))
-        return {NETWORK: export_mobilenet(network, taught_outputs(samples)), merging.MOMENTS: moments}
+        return {NETWORK: export_mobilenet(network, taught_outputs(samples)), MOMENTS: moments}
 
     def fine_tuned(
         self, base: Model, labelled: Sequence[DataSet], teacher: Model, unlabelled: Sequence[DataSet]
@@ -128,7 +128,7 @@ class NetworkTrainer:
         checkpoint = self._checkpoint(sets, schedule, base, teacher)
         fit(forward, holding_loss, rates, self._batches(samples, schedule, device), checkpoint)
         whole, old = whole.cpu(), old.cpu()
-        if stored := base.files.get(merging.MOMENTS):
+        if stored := base.files.get(MOMENTS):
             merging.merge(whole, old, merging.measure(old, own, pixels), merging.from_bytes(stored))
         else:
             merging.average(whole, old)
