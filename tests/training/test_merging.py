@@ -61,6 +61,12 @@ def test_scenes_with_nothing_in_common_each_keep_their_own_answers():
         assert errors[0] < 0.05 * errors[1]
 
 
+def test_drift_is_how_far_the_answers_on_old_photos_have_moved():
+    (tuned, base), old = two_layers(3), photos(0)
+    moved = (answers(tuned, old) - answers(base, old)).square().mean() / answers(base, old).square().mean()
+    assert merging.drift(tuned, base, moments(base, old)).item() == pytest.approx(moved.item(), rel=1e-3)
+
+
 def test_stored_moments_keep_their_diagonal_and_their_strongest_directions():
     layer, _ = two_layers(3)
     (exact,) = (measured := moments(layer, photos(0))).values()

@@ -40,7 +40,17 @@ def measure(network: nn.Module, sets: Sequence[Sequence[Sample]], pixels: int) -
             network(torch.from_numpy(as_tensor(reduce_to_input(sample.rgb, pixels))))
     for hook in hooks:
         hook.remove()
-    return {name: (total / total[-1, -1]).double() for name, total in sums.items()}
+    return {name: total / total[-1, -1] for name, total in sums.items()}
+
+
+def drift(tuned: nn.Module, base: nn.Module, old: Moments) -> Tensor:
+    """The mean square by which each layer's outputs on old scenes have moved, as a share of their own, summed."""
+    layers, bases, total = _dense(tuned), _dense(base), torch.zeros(())
+    for name, moments in old.items():
+        before = _as_matrix(bases[name])
+        change, moments = _as_matrix(layers[name]) - before, moments.to(before.device)
+        total = total + (change @ moments * change).sum() / (before @ moments * before).sum()
+    return total
 
 
 @torch.no_grad()
@@ -60,7 +70,8 @@ def merge(tuned: nn.Module, base: nn.Module, new: Moments, old: Moments) -> None
         # Some inputs are always zero, which would leave the equations without a solution.
         floor = 1e-4 * new[name].diag().mean() * torch.eye(len(new[name]))
         wanted, held = _CHANGE_KEPT * (new[name] + floor), (1 - _CHANGE_KEPT) * (old[name] + floor)
-        merged = _as_matrix(bases[name]) + torch.linalg.solve(wanted + held, changes[name] @ wanted, left=False)
+        share = torch.linalg.solve((wanted + held).double(), wanted.double(), left=False).float()
+        merged = _as_matrix(bases[name]) + changes[name] @ share
         assert layer.bias is not None
         layer.weight.copy_(merged[:, :-1].reshape(layer.weight.shape))
         layer.bias.copy_(merged[:, -1])
@@ -70,7 +81,7 @@ def to_bytes(moments: Moments) -> bytes:
     """Of each matrix, a row for each of its strongest directions, and one for the rest of its diagonal."""
     arrays, content = {}, io.BytesIO()
     for name, matrix in moments.items():
-        values, vectors = torch.linalg.eigh(matrix)
+        values, vectors = torch.linalg.eigh(matrix.double())
         factors = (vectors * values.clamp(min=0).sqrt()).T
         arrays[name] = torch.vstack([factors[-_RANK:], factors[:-_RANK].norm(dim=0)]).float().numpy()
     np.savez_compressed(content, allow_pickle=False, **arrays)
@@ -78,7 +89,7 @@ def to_bytes(moments: Moments) -> bytes:
 
 
 def from_bytes(content: bytes) -> Moments:
-    stored = {name: torch.from_numpy(rows).double() for name, rows in np.load(io.BytesIO(content)).items()}
+    stored = {name: torch.from_numpy(rows) for name, rows in np.load(io.BytesIO(content)).items()}
     return {name: rows[:-1].T @ rows[:-1] + rows[-1].square().diag() for name, rows in stored.items()}
 
 
@@ -101,4 +112,4 @@ def _as_rows(layer: Dense, inputs: Tensor) -> Tensor:
 
 def _as_matrix(layer: Dense) -> Tensor:
     assert layer.bias is not None
-    return torch.column_stack([layer.weight.flatten(1), layer.bias]).double()
+    return torch.column_stack([layer.weight.flatten(1), layer.bias])

@@ -139,6 +139,12 @@ class MobileNet(nn.Module):
             for parameter in (*self.decoder.coarse.parameters(), *self.decoder.fine.parameters()):
                 parameter.mul_(factor)
 
+    def doubt_ground(self, margin: float) -> None:
+        """Lower the log odds of ground everywhere."""
+        assert self.decoder.coarse.bias is not None
+        with torch.no_grad():
+            self.decoder.coarse.bias[Surface.GROUND] -= margin
+
 
 def _normalised(module: nn.Module) -> dict[Layer | Attention, nn.Conv2d | nn.Linear]:
     """Each part that has a `bn`, and the layer which feeds that."""

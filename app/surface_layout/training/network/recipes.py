@@ -39,6 +39,9 @@ from surface_layout.training.network.transformer import Transformer, as_patches
 
 _BATCH, _DISTILLING_BATCH = 8, 24
 _LARGE_TEACHER_STEPS, _LARGE_TEACHER_TOKENS = 5000, 320
+_DRIFT_WEIGHT = 0.3
+# Any change frees some table tops on other scenes. So ground first loses these log odds, and wins them back where taught.
+_MARGIN = 0.3
 
 
 @dataclass(frozen=True)
@@ -112,24 +115,30 @@ class NetworkTrainer:
         whole = MobileNet().folded() if is_alone else Head()
         outputs = import_weights(whole, base.files[NETWORK if is_alone else HEAD])
         whole.to(device, memory_format=torch.channels_last).eval().requires_grad_(False)  # type: ignore[call-overload]
-        old = copy.deepcopy(whole)
+        known = merging.from_bytes(base.files[MOMENTS]) if MOMENTS in base.files else {}
         rates: Rates
         if isinstance(whole, MobileNet):
-            rates, backbone = [(whole.encoder.blocks[1:], 1e-4), (whole.decoder, 4e-4)], None
+            whole.doubt_ground(_MARGIN)
+            # An encoder that no moments hold would forget at the higher rate.
+            rates, backbone = [(whole.encoder.blocks[1:], 3e-4 if known else 1e-4), (whole.decoder, 4e-4)], None
         else:  # the quantised backbone runs as in serving
             rates, backbone = [(whole, 2e-4)], Session(base.files[BACKBONE], Hardware(self.hardware.threads))
+        old = copy.deepcopy(whole)
 
         def forward(rgb: Tensor) -> dict[str, Tensor]:
             inputs = (_features(backbone, rgb), rgb) if backbone else (rgb,)
             return _with_teacher(whole, old, *inputs)
 
+        def loss(answers: dict[str, Tensor], targets: dict[str, Tensor]) -> Tensor:
+            return holding_loss(answers, targets) + _DRIFT_WEIGHT * merging.drift(whole, old, known)
+
         pixels = base.parameters.working_pixels if is_alone else base.parameters.network_tokens * DETAIL**2
         schedule = Schedule(self.steps, _BATCH, pixels, CELL if is_alone else DETAIL, weights, early=0, dim=True)
         checkpoint = self._checkpoint(sets, schedule, base, teacher)
-        fit(forward, holding_loss, rates, self._batches(samples, schedule, device), checkpoint)
+        fit(forward, loss, rates, self._batches(samples, schedule, device), checkpoint)
         whole, old = whole.cpu(), old.cpu()
-        if stored := base.files.get(MOMENTS):
-            merging.merge(whole, old, merging.measure(old, own, pixels), merging.from_bytes(stored))
+        if known:
+            merging.merge(whole, old, merging.measure(old, own, pixels), known)
         else:
             merging.average(whole, old)
         if isinstance(whole, Head):
@@ -175,7 +184,7 @@ class NetworkTrainer:
 
     def _checkpoint(self, sets: Sequence[DataSet], schedule: Schedule, *models: Model | None) -> Path:
         photos = [[example.fingerprint for example in data.examples] for data in sets]
-        versions = [model and model.version for model in models]
+        versions = [model and (model.version, model.checksums) for model in models]
         return self.cache.path("network", photos, schedule, versions, self.large_teacher)
 
 
