@@ -107,6 +107,14 @@ def test_no_attention_block_of_fast_is_dead(motorcycle):
     assert len(fired) == 3 and min(fired) > 0.5
 
 
+def test_a_margin_lowers_the_score_of_ground_and_no_other():
+    network, photo = MobileNet().eval(), 255 * torch.rand(1, 3, 64, 96)
+    before = network(photo)["scores"]
+    network.doubt_ground(0.3)
+    expected = -0.3 * (torch.arange(len(Surface)) == Surface.GROUND)[:, None, None]
+    assert torch.allclose(network(photo)["scores"] - before, expected, atol=1e-4)
+
+
 def _plain_ground(colour, *terrains):
     """Sky above, and below it ground that may be any of these terrains."""
     rgb, kinds = np.full((240, 320, 3), (90, 140, 250), np.uint8), np.zeros((60, 80, KINDS), np.uint8)

@@ -1,7 +1,7 @@
-"""Merging a fine-tuned network with its base, so that it changes on its user's scenes and little on any other.
+"""Holding a fine-tuned network to its base, so that it changes on its user's scenes and little on any other.
 
-Each layer is fitted by least squares to answer as the fine-tuned one on the user's photos, and as the old one on
-those that it was trained on (RegMean, of Jin et al. 2023). That takes no photos, only the moments of its inputs.
+In the merge, each layer is fitted by least squares to answer as the fine-tuned one on the user's photos, and as the
+old one on those that it was trained on (RegMean, of Jin et al. 2023). That takes only the moments of its inputs.
 """
 
 import io
