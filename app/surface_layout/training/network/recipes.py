@@ -40,7 +40,7 @@ from surface_layout.training.network.transformer import Transformer, as_patches
 _BATCH, _DISTILLING_BATCH = 8, 24
 _LARGE_TEACHER_STEPS, _LARGE_TEACHER_TOKENS = 5000, 320
 _DRIFT_WEIGHT = 0.3
-# Any change frees some table tops on other scenes. So ground first loses these log odds, and wins them back where taught.
+# Any change frees some table tops elsewhere. So ground first loses these log odds, and wins them back where taught.
 _MARGIN = 0.3
 
 
