@@ -64,7 +64,7 @@ def test_scenes_with_nothing_in_common_each_keep_their_own_answers():
 def test_drift_is_how_far_the_answers_on_old_photos_have_moved():
     (tuned, base), old = two_layers(3), photos(0)
     moved = (answers(tuned, old) - answers(base, old)).square().mean() / answers(base, old).square().mean()
-    assert merging.drift(tuned, base, moments(base, old)).item() == pytest.approx(moved.item(), rel=1e-3)
+    assert merging.Drift(base, moments(base, old))(tuned).item() == pytest.approx(moved.item(), rel=1e-3)
 
 
 def test_stored_moments_keep_their_diagonal_and_their_strongest_directions():

@@ -43,14 +43,23 @@ def measure(network: nn.Module, sets: Sequence[Sequence[Sample]], pixels: int) -
     return {name: total / total[-1, -1] for name, total in sums.items()}
 
 
-def drift(tuned: nn.Module, base: nn.Module, old: Moments) -> Tensor:
+class Drift:
     """The mean square by which each layer's outputs on old scenes have moved, as a share of their own, summed."""
-    layers, bases, total = _dense(tuned), _dense(base), torch.zeros(())
-    for name, moments in old.items():
-        before = _as_matrix(bases[name])
-        change, moments = _as_matrix(layers[name]) - before, moments.to(before.device)
-        total = total + (change @ moments * change).sum() / (before @ moments * before).sum()
-    return total
+
+    def __init__(self, base: nn.Module, old: Moments) -> None:
+        layers = _dense(base)
+        self._before = {name: _as_matrix(layers[name]).detach() for name in old}
+        self._moments = {name: old[name].to(before.device) for name, before in self._before.items()}
+        self._own = {name: self._mean_square(name, before) for name, before in self._before.items()}
+
+    def __call__(self, tuned: nn.Module) -> Tensor:
+        layers, total = _dense(tuned), torch.zeros(())
+        for name, before in self._before.items():
+            total = total + self._mean_square(name, _as_matrix(layers[name]) - before) / self._own[name]
+        return total
+
+    def _mean_square(self, name: str, matrix: Tensor) -> Tensor:
+        return (matrix @ self._moments[name] * matrix).sum()
 
 
 @torch.no_grad()

@@ -124,13 +124,14 @@ class NetworkTrainer:
         else:  # the quantised backbone runs as in serving
             rates, backbone = [(whole, 2e-4)], Session(base.files[BACKBONE], Hardware(self.hardware.threads))
         old = copy.deepcopy(whole)
+        drift = merging.Drift(old, known)
 
         def forward(rgb: Tensor) -> dict[str, Tensor]:
             inputs = (_features(backbone, rgb), rgb) if backbone else (rgb,)
             return _with_teacher(whole, old, *inputs)
 
         def loss(answers: dict[str, Tensor], targets: dict[str, Tensor]) -> Tensor:
-            return holding_loss(answers, targets) + _DRIFT_WEIGHT * merging.drift(whole, old, known)
+            return holding_loss(answers, targets) + _DRIFT_WEIGHT * drift(whole)
 
         pixels = base.parameters.working_pixels if is_alone else base.parameters.network_tokens * DETAIL**2
         schedule = Schedule(self.steps, _BATCH, pixels, CELL if is_alone else DETAIL, weights, early=0, dim=True)
