@@ -1,6 +1,7 @@
 """The parts of network training. Whole trainings are in test_training.py."""
 
 import itertools
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ torch = pytest.importorskip("torch", reason="needs the `network` extra")
 from surface_layout.core.classes import Surface
 from surface_layout.core.hardware import Hardware
 from surface_layout.core.terrain import TERRAINS
+from surface_layout.errors import ModelError
 from surface_layout.models.network.session import Session
 from surface_layout.models.store import open_model
 from surface_layout.training.data.datasets import open_data_set
@@ -217,3 +219,12 @@ def test_fine_tuning_follows_labels_insists_on_both_sides_of_their_edge_and_hold
     pull = _pull_on_ground({Surface.SOLID: slice(12, 24), Surface.GROUND: slice(24, 48)})
     unlabelled, obstacle, foot, edge, floor = pull[[3, 15, 21, 24, 39]]
     assert foot < obstacle < 0 < floor < edge and abs(unlabelled) < 0.01 * floor
+
+
+def test_a_network_of_another_make_is_refused_for_training_with_the_cause():
+    other = (Path(__file__).parents[1] / "stored/format-2/network.onnx").read_bytes()
+    wider = MobileNet().folded()
+    wider.decoder.horizon = torch.nn.Conv2d(128, 3, 1)
+    for network, content in (MobileNet().folded(), other), (wider, open_model("fast").files["network.onnx"]):
+        with pytest.raises(ModelError, match="served but not trained"):
+            export.import_weights(network, content)

@@ -15,6 +15,7 @@ from onnx import numpy_helper
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import Tensor, nn
 
+from surface_layout.errors import ModelError
 from surface_layout.models.network.predictor import CELL
 from surface_layout.models.network.transformer import DETAIL, PATCH
 from surface_layout.training.network.backbone import TAPS, WIDTH, Backbone
@@ -93,5 +94,8 @@ def import_weights(module: nn.Module, content: bytes) -> set[str]:
         stored = {name.replace(old, new): value for name, value in stored.items()}
     # Heads of format 1 have no layers for the kinds of support, so those start afresh.
     state = {name: value for name, value in module.state_dict().items() if "_kinds." in name and name not in stored}
-    module.load_state_dict(state | {name: torch.tensor(stored[name]) for name in module.state_dict().keys() - state})
+    needed = {name: weight.shape for name, weight in module.state_dict().items() if name not in state}
+    if any(name not in stored or stored[name].shape != shape for name, shape in needed.items()):
+        raise ModelError("This network has other layers than ours, so it can be served but not trained further.")
+    module.load_state_dict(state | {name: torch.tensor(stored[name]) for name in needed})
     return {output.name for output in graph.output}
