@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from surface_layout.core.classes import PLANAR, SUPPORT, VERTICAL, Surface
 from surface_layout.core.limits import FREE_LEVEL
-from surface_layout.core.terrain import TERRAINS
+from surface_layout.training.network.outputs import split_kinds
 
 # Mistakes between these groups count twice: they decide where a robot may drive.
 _GROUPS = ((Surface.GROUND,), (Surface.OTHER_SUPPORT,), VERTICAL, (Surface.SKY,))
@@ -20,20 +20,7 @@ _IN_GROUP = torch.tensor([[surface in group for surface in Surface] for group in
 
 def total_loss(outputs: dict[str, Tensor], targets: dict[str, Tensor], *, from_teacher: bool = False) -> Tensor:
     """`targets` has the fields of a View, with the channels first."""
-    surprise = _cross_entropy if from_teacher else _partial_label_loss
-    # Neighbouring pixels say much the same, so every third one across and down will do. An odd stride meets each
-    # place in the cells that the network unfolds.
-    likely, terrain, furniture = (
-        outputs[name][..., ::3, ::3].float().contiguous().softmax(dim=1) for name in ("scores", "terrain", "furniture")
-    )
-    surfaces, kinds = (targets[name][..., ::3, ::3].contiguous() / 255 for name in ("surfaces", "kinds"))
-    return (
-        surprise(likely, surfaces)
-        + group_loss(likely, surfaces, from_teacher=from_teacher)
-        + 0.7 * surprise(terrain, kinds[:, : len(TERRAINS)])
-        + surprise(furniture, kinds[:, len(TERRAINS) :])
-        + 0.1 * _horizon_loss(outputs["below_horizon"], targets["below_horizon"])
-    )
+    return _class_loss(outputs, *_given(targets), from_teacher=from_teacher) + _horizon_loss(outputs, targets)
 
 
 def distillation_loss(outputs: dict[str, Tensor], targets: dict[str, Tensor]) -> Tensor:
@@ -41,12 +28,12 @@ def distillation_loss(outputs: dict[str, Tensor], targets: dict[str, Tensor]) ->
 
     The samples have more say in facing, which their pipeline measured from vanishing points.
     """
-    large, given = _teachers_answers(outputs), targets["surfaces"] / 255
-    surfaces = large["scores"].lerp(given, _SAMPLE_SHARE)
-    facing = large["scores"][:, _PLANAR].lerp(given[:, _PLANAR], _SAMPLE_FACING) + 1e-6
+    (large, terrain, furniture), (given, given_kinds) = _likely(outputs, "teacher_"), _given(targets)
+    surfaces = large.lerp(given, _SAMPLE_SHARE)
+    facing = large[:, _PLANAR].lerp(given[:, _PLANAR], _SAMPLE_FACING) + 1e-6
     surfaces[:, _PLANAR] = facing * (surfaces[:, _PLANAR].sum(dim=1, keepdim=True) / facing.sum(dim=1, keepdim=True))
-    kinds = _kinds(large["scores"], large["terrain"], large["furniture"]).lerp(targets["kinds"] / 255, _SAMPLE_SHARE)
-    return total_loss(outputs, targets | {"surfaces": 255 * surfaces, "kinds": 255 * kinds}, from_teacher=True)
+    kinds = _kinds(large, terrain, furniture).lerp(given_kinds, _SAMPLE_SHARE)
+    return _class_loss(outputs, surfaces, kinds, from_teacher=True) + _horizon_loss(outputs, targets)
 
 
 def holding_loss(outputs: dict[str, Tensor], targets: dict[str, Tensor]) -> Tensor:
@@ -54,32 +41,53 @@ def holding_loss(outputs: dict[str, Tensor], targets: dict[str, Tensor]) -> Tens
 
     So little is learned from a pixel that was right already, and the model does not grow bolder everywhere.
     """
-    possible, possible_kinds = targets["surfaces"] / 255, targets["kinds"] / 255
-    old = _teachers_answers(outputs)
-    surfaces = _least_change(old["scores"], possible)
-    terrain = _least_change(old["terrain"], possible_kinds[:, : len(TERRAINS)])
-    furniture = _least_change(old["furniture"], possible_kinds[:, len(TERRAINS) :])
-    kinds = _kinds(surfaces, terrain, furniture)
-    aims = {"surfaces": 255 * surfaces, "kinds": 255 * kinds, "below_horizon": targets["below_horizon"] * torch.nan}
+    possible, possible_kinds = _given(targets)
+    surfaces, terrain, furniture = map(
+        _least_change, _likely(outputs, "teacher_"), (possible, *split_kinds(possible_kinds)), strict=True
+    )
     horizon_drift = functional.mse_loss(outputs["below_horizon"], outputs["teacher_below_horizon"])
     # Probabilities hardly show that an unlikely class is gaining, until it wins on some other photo. Scores do.
-    change = (outputs["scores"].float() - outputs["teacher_scores"])[..., ::3, ::3]
-    score_drift = (change.var(dim=1) * (possible[..., ::3, ::3].amax(dim=1) == 0)).mean()
+    change = _thinned(outputs["scores"]) - _thinned(outputs["teacher_scores"])
+    score_drift = (change.var(dim=1) * (possible.amax(dim=1) == 0)).mean()
     return (
-        total_loss(outputs, aims, from_teacher=True)
-        + _EDGE_WEIGHT * _edge_loss(outputs["scores"].float(), possible)
+        _class_loss(outputs, surfaces, _kinds(surfaces, terrain, furniture), from_teacher=True)
+        + _EDGE_WEIGHT * _edge_loss(outputs["scores"].float().contiguous(), targets["surfaces"].contiguous() / 255)
         + _HOLD * score_drift
         + horizon_drift
     )
 
 
-def _teachers_answers(outputs: dict[str, Tensor]) -> dict[str, Tensor]:
-    return {name: outputs[f"teacher_{name}"].float().softmax(dim=1) for name in ("scores", "terrain", "furniture")}
+def _thinned(maps: Tensor) -> Tensor:
+    """Neighbouring pixels say much the same, so every third one across and down will do.
+
+    An odd stride meets each place in the cells that the network unfolds.
+    """
+    return maps[..., ::3, ::3].float().contiguous()
+
+
+def _likely(outputs: dict[str, Tensor], prefix: str = "") -> list[Tensor]:
+    return [_thinned(outputs[prefix + name]).softmax(dim=1) for name in ("scores", "terrain", "furniture")]
+
+
+def _given(targets: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
+    return _thinned(targets["surfaces"]) / 255, _thinned(targets["kinds"]) / 255
+
+
+def _class_loss(outputs: dict[str, Tensor], surfaces: Tensor, kinds: Tensor, *, from_teacher: bool) -> Tensor:
+    """`surfaces` and `kinds` are the aims, thinned."""
+    surprise = _cross_entropy if from_teacher else _partial_label_loss
+    (likely, terrain, furniture), (terrain_aim, furniture_aim) = _likely(outputs), split_kinds(kinds)
+    return (
+        surprise(likely, surfaces)
+        + group_loss(likely, surfaces, from_teacher=from_teacher)
+        + 0.7 * surprise(terrain, terrain_aim)
+        + surprise(furniture, furniture_aim)
+    )
 
 
 def _kinds(surfaces: Tensor, terrain: Tensor, furniture: Tensor) -> Tensor:
     """As in a View: each kind counts as far as there is support of its sort."""
-    ground, other = functional.avg_pool2d(surfaces[:, _SUPPORT], 2).split([1, 1], dim=1)
+    ground, other = surfaces[:, _SUPPORT, ::2, ::2].split([1, 1], dim=1)
     return torch.cat([terrain * ground, furniture * other], dim=1)
 
 
@@ -120,7 +128,8 @@ def _partial_label_loss(likely: Tensor, possible: Tensor) -> Tensor:
     return -(known * ((likely * possible).sum(dim=1) / (known + 1e-6) + 1e-6).log()).mean()
 
 
-def _horizon_loss(predicted: Tensor, below: Tensor) -> Tensor:
+def _horizon_loss(outputs: dict[str, Tensor], targets: dict[str, Tensor]) -> Tensor:
     """Laplace likelihood, so that the network also learns how sure it is."""
+    predicted, below = outputs["below_horizon"], targets["below_horizon"]
     error = (predicted[:, 0] - below.nan_to_num()).abs()
-    return ((error * (-predicted[:, 1]).exp() + predicted[:, 1] + 5) * below.isfinite()).mean()
+    return 0.1 * ((error * (-predicted[:, 1]).exp() + predicted[:, 1] + 5) * below.isfinite()).mean()

@@ -84,12 +84,16 @@ class Encoder(nn.Module):
         eighth = nn.Sequential(_layer(32, 96, 3, 2), _layer(96, 64))
         self.blocks = nn.ModuleList([quarter, eighth, _stage(64, _SIXTEENTH), _stage(96, _THIRTY_SECOND)])
 
-    def forward(self, photo: Tensor) -> list[Tensor]:
+    def edges(self, photo: Tensor) -> Tensor:
+        """The features at 1/4, from the first layers, which training leaves as they are."""
+        return self.blocks[0](self.stem(normalise(photo)))
+
+    def forward(self, edges: Tensor) -> list[Tensor]:
         """Features at 1/4, 1/8, 1/16 and 1/32."""
-        levels = [self.stem(normalise(photo))]
-        for block in self.blocks:
+        levels = [edges]
+        for block in self.blocks[1:]:
             levels.append(block(levels[-1]))
-        return levels[1:]
+        return levels
 
 
 class Decoder(nn.Module):
@@ -126,7 +130,10 @@ class MobileNet(nn.Module):
 
     def forward(self, photo: Tensor) -> dict[str, Tensor]:
         """From (n, 3, h, w), with values 0 to 255 and sides that are multiples of 32."""
-        return self.decoder(*self.encoder(photo))
+        return self.from_edges(self.encoder.edges(photo))
+
+    def from_edges(self, edges: Tensor) -> dict[str, Tensor]:
+        return self.decoder(*self.encoder(edges))
 
     def folded(self) -> MobileNet:
         """With each batch normalisation folded into its convolution: the form that is stored, and fine-tuned."""

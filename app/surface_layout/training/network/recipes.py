@@ -43,6 +43,8 @@ _DRIFT_WEIGHT = 0.3
 # Any change frees some table tops elsewhere. So ground first loses these log odds, and wins them back where taught.
 _MARGIN = 0.3
 
+type _Forward = Callable[..., dict[str, Tensor]]
+
 
 @dataclass(frozen=True)
 class NetworkTrainer:
@@ -117,18 +119,16 @@ class NetworkTrainer:
         whole.to(device, memory_format=torch.channels_last).eval().requires_grad_(False)  # type: ignore[call-overload]
         known = merging.from_bytes(base.files[MOMENTS]) if MOMENTS in base.files else {}
         rates: Rates
+        old: MobileNet | Head
         if isinstance(whole, MobileNet):
             whole.doubt_ground(_MARGIN)
             # An encoder that no moments hold would forget at the higher rate.
-            rates, backbone = [(whole.encoder.blocks[1:], 3e-4 if known else 1e-4), (whole.decoder, 4e-4)], None
+            rates = [(whole.encoder.blocks[1:], 3e-4 if known else 1e-4), (whole.decoder, 4e-4)]
+            forward = partial(_on_shared_edges, whole, old := copy.deepcopy(whole))
         else:  # the quantised backbone runs as in serving
             rates, backbone = [(whole, 2e-4)], Session(base.files[BACKBONE], Hardware(self.hardware.threads))
-        old = copy.deepcopy(whole)
+            forward = partial(_on_shared_features, whole, old := copy.deepcopy(whole), backbone)
         drift = merging.Drift(old, known)
-
-        def forward(rgb: Tensor) -> dict[str, Tensor]:
-            inputs = (_features(backbone, rgb), rgb) if backbone else (rgb,)
-            return _with_teacher(whole, old, *inputs)
 
         def loss(answers: dict[str, Tensor], targets: dict[str, Tensor]) -> Tensor:
             return holding_loss(answers, targets) + _DRIFT_WEIGHT * drift(whole)
@@ -199,21 +199,24 @@ def _frozen_blocks(device: torch.device) -> int:
     return 6 if device.type == "cpu" else 2
 
 
-def _with_teacher(network: nn.Module, teacher: nn.Module, *inputs: Tensor) -> dict[str, Tensor]:
-    taught = {f"teacher_{name}": value for name, value in teacher(*inputs).items()}
-    return taught | dict(network(*inputs))
+def _with_teacher(network: _Forward, teacher: _Forward, *inputs: Tensor) -> dict[str, Tensor]:
+    return {f"teacher_{name}": value for name, value in teacher(*inputs).items()} | network(*inputs)
+
+
+def _on_shared_edges(network: MobileNet, old: MobileNet, rgb: Tensor) -> dict[str, Tensor]:
+    return _with_teacher(network.from_edges, old.from_edges, old.encoder.edges(rgb))
+
+
+def _on_shared_features(head: Head, old: Head, backbone: Session, rgb: Tensor) -> dict[str, Tensor]:
+    photos = as_patches(rgb).cpu().contiguous().numpy()
+    features = torch.from_numpy(np.concatenate([backbone(photo=one[None])["features"] for one in photos]))
+    return _with_teacher(head, old, features.to(rgb.device, memory_format=torch.channels_last), rgb)
 
 
 def _cached_sample(
     make: Callable[[Example], Sample], cache: Cache, key: tuple[object, ...], example: Example
 ) -> Sample:
     return Sample(**cache.arrays("samples", (example.fingerprint, *key), lambda: vars(make(example))))
-
-
-def _features(backbone: Session, rgb: Tensor) -> Tensor:
-    photos = as_patches(rgb).cpu().contiguous().numpy()
-    features = torch.from_numpy(np.concatenate([backbone(photo=one[None])["features"] for one in photos]))
-    return features.to(rgb.device, memory_format=torch.channels_last)
 
 
 def _calibrate(network: MobileNet, examples: Sequence[Example], pixels: int) -> None:
