@@ -8,14 +8,17 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+import yaml
 from PIL import Image
 from pycocotools import mask as coco
 
+from surface_layout.training.data.class_mapping import suggest_mapping
 from surface_layout.training.data.datasets import open_data_set
 from tests.synthetic import encode, street, with_noise, write_data_set
 
 SCENES = {f"s{seed}": street(seed, (128, 96)) for seed in range(4)}
 FLOORS = {name: labels == 1 for name, (_, labels) in SCENES.items()}
+MAPPING = "support: floor\nnot_ground: [background, box]"
 PARTS = {"s0": "train", "s1": "train", "s2": "train", "s3": "valid"}
 
 
@@ -34,6 +37,25 @@ def outline(name):
     return ring.reshape(-1, 2)
 
 
+def yolo_line(number, name):
+    return f"{number} " + " ".join(f"{one:.6f}" for one in (outline(name) / (128, 96)).ravel())
+
+
+def coco_document(photos):
+    """From each file's name to the scene whose floor is drawn on it, or to None."""
+    images = [{"id": name, "file_name": name, "width": 128, "height": 96} for name in photos]
+    floors = [
+        {"image_id": name, "category_id": 1, "segmentation": [outline(scene).ravel().tolist()]}
+        for name, scene in photos.items()
+        if scene
+    ]
+    return {
+        "categories": [{"id": 1, "name": "floor"}, {"id": 2, "name": "box"}],
+        "images": images,
+        "annotations": floors,
+    }
+
+
 def roboflow(name):
     write(f"{PARTS[name]}/_classes.csv", "Pixel Value, Class\n0, background\n7, Floor")
     write(f"{PARTS[name]}/{name}_jpg.rf.1f_mask.png", FLOORS[name] * np.uint8(7))
@@ -44,6 +66,7 @@ def cvat(name):
     write("labelmap.txt", "# label:color_rgb:parts:actions\nbackground:0,0,0::\nfloor:250,50,83::\n")
     for folder in ("SegmentationClass", "SegmentationObject"):
         write(f"{folder}/{name}.png", FLOORS[name][..., None] * np.array([250, 50, 83], np.uint8))
+    write("ImageSets/Segmentation/Validation.txt", "s3\n")
     return f"JPEGImages/{name}.jpg"
 
 
@@ -74,13 +97,18 @@ def coco_file(name):
 
 def yolo(name):
     write("data.yaml", "train: ../train/images\nnc: 2\nnames: ['door', 'floor']")
-    write(
-        f"{PARTS[name]}/labels/{name}.txt", "1 " + " ".join(f"{one:.6f}" for one in (outline(name) / (128, 96)).ravel())
-    )
+    write(f"{PARTS[name]}/labels/{name}.txt", yolo_line(1, name))
     return f"{PARTS[name]}/images/{name}.jpg"
 
 
-@pytest.mark.parametrize("tool", [roboflow, cvat, labelme, coco_file, yolo])
+def label_studio_yolo(name):
+    write("notes.json", {"categories": [{"id": 0, "name": "floor"}], "info": {}})
+    write("classes.txt", "floor\n")
+    write(f"labels/{name}.txt", yolo_line(0, name))
+    return f"images/{name}.jpg"
+
+
+@pytest.mark.parametrize("tool", [roboflow, cvat, labelme, coco_file, yolo, label_studio_yolo])
 def test_each_tools_export_gives_the_same_labels(cli, tool):
     for name, (rgb, _) in SCENES.items():
         write(tool(name), rgb)
@@ -89,14 +117,15 @@ def test_each_tools_export_gives_the_same_labels(cli, tool):
     assert len(data.examples) == 4
     for example in data.examples:
         assert (example.load()[1] == np.where(FLOORS[example.name[:2]], 1, 11)).all()
-    if tool in (roboflow, yolo):
+    if tool not in (labelme, label_studio_yolo):
         assert [one.name[:2] for one in data.split(0.1)[1].examples] == ["s3"]
+    if tool in (roboflow, yolo):
         assert len(open_data_set(Path("set/valid")).examples) == 1
     printed = cli("evaluate", "set", "--model", "paper")
     assert "safe precision" in printed and "main" not in printed
 
 
-def test_a_smaller_shape_lies_on_top_and_boxes_are_refused(cli):
+def test_a_smaller_shape_lies_on_top(cli):
     write("a.jpg", SCENES["s0"][0])
     box, floor = [[10, 60], [19, 69]], [[0, 50], [127, 95]]
     shapes = [{"label": name, "points": at, "shape_type": "rectangle"} for name, at in (("box", box), ("floor", floor))]
@@ -106,10 +135,94 @@ def test_a_smaller_shape_lies_on_top_and_boxes_are_refused(cli):
         46 * 128 - 100,
         100,
     ]
-    Path("set/a.json").unlink()
-    write("labels/a.txt", "0 0.5 0.5 0.2 0.2")
-    write("classes.txt", "floor")
-    assert "line 1: expected a listed class and a polygon" in cli("evaluate", "set", exit_code=1)
+
+
+@pytest.mark.parametrize("tool", ["coco", "yolo", "labelme"])
+def test_a_box_may_bound_an_obstacle(cli, tool):
+    write("images/a.jpg", SCENES["s0"][0])
+    if tool == "coco":
+        document = coco_document({"a.jpg": "s0"})
+        document["annotations"] += [
+            {"image_id": "a.jpg", "category_id": 2, "segmentation": [], "bbox": [16, 72, 32, 12]}
+        ]
+        write("a.json", document)
+    elif tool == "yolo":
+        write("labels/a.txt", yolo_line(0, "s0") + "\n1 0.25 0.8125 0.25 0.125")
+        write("own-name.yaml", "names:\n  0: floor\n  1: box")
+    else:
+        box = {"label": "box", "points": [[16, 72], [48, 72], [48, 84], [16, 84]], "shape_type": "oriented_rectangle"}
+        shapes = [box, {"label": "floor", "points": outline("s0").tolist()}]
+        write("a.json", {"shapes": shapes, "imagePath": "a.jpg", "imageWidth": 128, "imageHeight": 96})
+    write("classes.yaml", MAPPING)
+    expected = np.where(FLOORS["s0"], 1, 11)
+    expected[72:85, 16:49] = 11
+    assert (open_data_set(Path("set")).examples[0].load()[1] == expected).all()
+    if tool != "labelme":  # whose rectangles are meant as areas
+        write("classes.yaml", "support: [floor, box]\nnot_ground: background")
+        assert "only a box around box" in cli("evaluate", "set", exit_code=1)
+
+
+@pytest.mark.parametrize("tool", ["coco", "yolo"])
+def test_names_that_repeat_in_subsets_and_subfolders(cli, tool):
+    subsets = {"Train": {"f.jpg": "s0", "a/f.jpg": "s1", "b/a/f.jpg": "s2"}, "Validation": {"f.jpg": "s3"}}
+    for subset, photos in subsets.items():
+        for name, scene in photos.items():
+            write(f"images/{subset}/{name}", SCENES[scene][0])
+            if tool == "yolo":
+                write(f"labels/{subset}/{name[:-4]}.txt", yolo_line(0, scene))
+        if tool == "coco":
+            write(f"annotations/instances_{subset}.json", coco_document(photos))
+    write("data.yaml", "names: [floor]")
+    write("classes.yaml", MAPPING)
+    examples = open_data_set(Path("set")).examples
+    assert len(examples) == 4
+    for example in examples:
+        subset, *name = example.photo_path.relative_to(Path("set/images").resolve()).parts
+        assert ((example.load()[1] == 1) == FLOORS[subsets[subset]["/".join(name)]]).all()
+        assert example.held_out == (subset == "Validation")
+
+
+@pytest.mark.parametrize(
+    ("files", "named", "cause"),
+    [
+        ({"a.json": coco_document({"s0.jpg": "s0"}), "b.json": coco_document({"s0.jpg": "s1"})}, "", "is labelled in"),
+        ({"a.json": coco_document({"s0.jpg": "s0"}), "b/c/s0.jpg": SCENES["s1"][0]}, "", "may be for"),
+        ({"labelmap.txt": "floor:1,2,3::\nwall:1,2,3::"}, "", "floor and wall the same colour"),
+        ({"annotations.xml": "<annotations/>"}, "", "No XML format"),
+        ({"labels/s0.txt": "0 0.5 0.5 0.2", "classes.txt": "floor"}, "", "line 1: expected a listed class"),
+        ({"export.zip": "PK"}, "export.zip", "Unzip it"),
+        ({"data.yaml": "names: [floor]"}, "data.yaml", "Name the folder"),
+        ({"a.mat": "names: [floor, and more than twenty letters]"}, "a.mat", "not in the format"),
+    ],
+)
+def test_what_cannot_be_read_is_refused_by_its_cause(cli, files, named, cause):
+    for name, content in ({"images/s0.jpg": SCENES["s0"][0], "classes.yaml": MAPPING} | files).items():
+        write(name, content)
+    assert cause in cli("evaluate", Path("set", named), exit_code=1)
+
+
+@pytest.mark.parametrize("tool", ["coco", "masks"])
+def test_frames_that_nobody_labelled_do_not_count_as_background(cli, tool):
+    for name, (rgb, _) in SCENES.items():
+        write(f"images/{name}.jpg", rgb)
+        if tool == "masks":
+            write(f"SegmentationClass/{name}.png", np.uint8(FLOORS[name] & (name != "s1")))
+    write("labelmap.txt" if tool == "masks" else "notes.txt", "background:::\nfloor:::")
+    write("a.json", coco_document({f"{name}.jpg": name != "s1" and name for name in SCENES}))
+    write("classes.yaml", MAPPING)
+    printed = cli("train", "set", "--from", "fast", "--out", "mine", exit_code=1)
+    assert "Nothing is painted on s1.jpg" in printed and "--painted-only" in printed
+    assert "has 3 photos" in cli("train", "set", "--from", "fast", "--out", "mine", "--painted-only", exit_code=1)
+    assert "in 3 photos" in cli("evaluate", "set", "--model", "fast", "--painted-only")
+
+
+def test_only_what_is_plainly_ground_is_offered_as_ground():
+    ground = ["Drivable Area", "floor", "floor_tiles", "free-space"]
+    others = ["floor lamp", "foreground", "no_floor", "non-drivable", "road sign", "space", "textile", "tile"]
+    assert yaml.safe_load(suggest_mapping(ground + others)) == {
+        "support": ground,
+        "not_ground": ["background", *others],
+    }
 
 
 def masks(value_of_code):

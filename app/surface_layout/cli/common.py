@@ -65,6 +65,7 @@ device_option = option(
     "--device", default=Hardware.device, help="Where networks run: auto, cpu, cuda, cuda:1, openvino…"
 )
 trust_option = click.option("--trust-labels", is_flag=True, help="Use labels even if they mostly contradict the model.")
+painted_option = click.option("--painted-only", is_flag=True, help="Leave out the photos on which nothing is painted.")
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace what an earlier run wrote there.")
 
 

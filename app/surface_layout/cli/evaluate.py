@@ -12,6 +12,7 @@ from surface_layout.cli.common import (
     model_option,
     option,
     overwrite_option,
+    painted_option,
     trust_option,
 )
 
@@ -24,6 +25,7 @@ from surface_layout.cli.common import (
 @click.option("--json", "json_file", type=click.Path(dir_okay=False, path_type=Path), default="evaluation.json")
 @overwrite_option
 @classes_option
+@painted_option
 @trust_option
 @cache_option
 @jobs_option
@@ -35,6 +37,7 @@ def evaluate(
     json_file: Path,
     overwrite: bool,
     classes: Path | None,
+    painted_only: bool,
     trust_labels: bool,
     cache: Path,
     jobs: int,
@@ -54,6 +57,7 @@ def evaluate(
     options = checked(Options, {"method": method} if method else {})
     opened, reports = open_model(model, index), {}
     sets = [open_data_set(path, classes) for path in data]
+    sets = [one.painted() for one in sets] if painted_only else sets
     audit(sets, cache, trust_labels=trust_labels)
     for path, data_set in zip(data, sets, strict=True):
         name = str(path) if data_set.name in reports else data_set.name

@@ -18,5 +18,6 @@ def audit(sets: Sequence[DataSet], cache: Path, *, trust_labels: bool) -> list[A
         audits.append(Audit.of(data, predictor, cache))
         click.echo(audits[-1])
         if not trust_labels:
+            audits[-1].check_finished()
             audits[-1].check_mapping()
     return audits

@@ -12,6 +12,7 @@ from surface_layout.cli.common import (
     jobs_option,
     option,
     overwrite_option,
+    painted_option,
     trust_option,
 )
 from surface_layout.core.limits import DEFAULT_MODEL
@@ -47,6 +48,7 @@ _GOES_WITH = {
 @click.option("--facing-only", type=EXISTING, multiple=True, help="A set that only teaches the trees how walls face.")
 @overwrite_option
 @classes_option
+@painted_option
 @trust_option
 @cache_option
 @jobs_option
@@ -82,6 +84,7 @@ def train(out: Path, recipe: str, base: str | None, classes: Path | None, cache:
     sets = [open_data_set(path, classes).labelled() for path in given["data"]]
     for kind in ("indoor", "furnished"):
         sets += [open_data_set(path, classes).labelled().indoors(furnished=kind == "furnished") for path in given[kind]]
+    sets = [one.painted() for one in sets] if given["painted_only"] else sets
     if not sets and not (recipe == "fine-tuning" and given["unlabelled"]):
         raise click.UsageError("Name at least one set of labelled photos; or with --from, --unlabelled frames.")
     if sets:

@@ -26,6 +26,10 @@ class Painted:
     classes: Ints  # (h, w): indices into `keys`
     keys: list[tuple[str, ...]]
 
+    @property
+    def is_blank(self) -> bool:
+        return all(BACKGROUND in keys for keys in self.keys)
+
 
 @dataclass(frozen=True)
 class MaskImage:
@@ -68,6 +72,11 @@ class Shape:
     polygons: list[list[float]] = field(default_factory=list)  # each x, y, x, y and so on
     runs: dict[str, Any] | None = None  # COCO's run-length encoding
     patch: tuple[int, int, str] | None = None  # LabelMe's mask: its left, its top, and a PNG in base64
+    is_box: bool = False  # it only bounds the thing, and so holds some of what is around it
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return (self.name,) if self.number is None else (self.name, str(self.number))
 
     def area(self, size: Size, scale: tuple[float, float]) -> np.ndarray:
         inside = np.zeros(size[::-1], np.uint8)
@@ -106,8 +115,7 @@ class Shapes:
         classes = np.zeros(size[::-1], np.int32)
         for index in np.argsort([-len(area) for area in areas], kind="stable"):
             classes.flat[areas[index]] = index + 1
-        keys = [(one.name, *([] if one.number is None else [str(one.number)])) for one in self.shapes]
-        return Painted(classes, [(BACKGROUND,), *keys])
+        return Painted(classes, [(BACKGROUND,), *(shape.keys for shape in self.shapes)])
 
 
 def _packed(image: Image.Image) -> Ints:

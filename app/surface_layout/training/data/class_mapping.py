@@ -20,7 +20,10 @@ from surface_layout.training.data.text_files import read_text
 # The label code and the terrain code of each class that a file may name.
 _TARGETS = {name: (code, 0) for code, name in enumerate(codes.NAMES)}
 _TARGETS |= {name: (codes.GROUND, code) for code, name in enumerate(TERRAINS, start=1)}
-_SOUNDS_LIKE_GROUND = re.compile("floor|ground$|road|street|pave|sidewalk|path|driv|free|carpet|rug|tile|grass|lawn")
+# The whole name, so that neither a floor lamp nor a non-drivable area is offered as ground.
+_SOUNDS_LIKE_GROUND = re.compile(
+    "(floor|ground|road|street|pavement|sidewalk|path|drive?able|free|carpet|rug|grass|lawn)[ _-]?(area|space|tile)?s?"
+)
 
 
 @dataclass(frozen=True)
@@ -53,9 +56,7 @@ class ClassMapping:
 
     def apply(self, painted: Painted, where: str) -> tuple[Bytes, Bytes]:
         """The label codes and the terrain codes."""
-        found = [
-            next((self.targets[key] for key in map(_plain, keys) if key in self.targets), None) for keys in painted.keys
-        ]
+        found = [self._target(keys) for keys in painted.keys]
         used = np.flatnonzero(np.bincount(painted.classes.ravel()))
         if unknown := list(dict.fromkeys(painted.keys[index][0] for index in used if found[index] is None)):
             colours = ' Write a colour as "#804080" or [[128, 64, 128]], not as three numbers.'
@@ -65,6 +66,13 @@ class ClassMapping:
             )
         labels, terrain = np.array([one or (0, 0) for one in found], np.uint8).T
         return labels[painted.classes], terrain[painted.classes]
+
+    def is_ground(self, keys: tuple[str, ...]) -> bool:
+        target = self._target(keys)
+        return target is not None and target[0] == codes.GROUND
+
+    def _target(self, keys: tuple[str, ...]) -> tuple[int, int] | None:
+        return next((self.targets[key] for key in map(_plain, keys) if key in self.targets), None)
 
 
 def _keys(values: yaml.Node, where: str) -> Iterator[str]:
@@ -86,6 +94,6 @@ def _plain(key: str) -> str:
 def suggest_mapping(names: Iterable[str]) -> str:
     """A file to start from."""
     names = sorted({*names, BACKGROUND})
-    ground = [name for name in names if name != BACKGROUND and _SOUNDS_LIKE_GROUND.search(name.lower())]
+    ground = [name for name in names if _SOUNDS_LIKE_GROUND.fullmatch(name.lower())]
     others = [name for name in names if name not in ground]
     return f"support: {json.dumps(ground, ensure_ascii=False)}\nnot_ground: {json.dumps(others, ensure_ascii=False)}"

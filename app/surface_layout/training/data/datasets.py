@@ -18,12 +18,11 @@ from surface_layout.errors import DataSetError
 from surface_layout.training.data import codes
 from surface_layout.training.data.annotations import MaskImage, Shapes
 from surface_layout.training.data.class_mapping import ClassMapping, suggest_mapping
-from surface_layout.training.data.examples import CAMERA_COLUMNS, DataSet, Example
+from surface_layout.training.data.examples import CAMERA_COLUMNS, EXPECTED, DataSet, Example
 from surface_layout.training.data.exports import Entry, read_export, visible_files
 from surface_layout.training.data.text_files import read_table
 
 PAPER_FILE = "allimsegs2.mat"
-_HELD_OUT_FOLDERS = frozenset({"valid", "val", "validation", "test"})
 _FRAMES_OF_A_RECORDING = 400
 
 
@@ -31,6 +30,9 @@ def open_data_set(path: Path, mapping_file: Path | None = None) -> DataSet:
     """The set's own classes.yaml comes before `mapping_file`."""
     path = path.resolve()
     name = f"{path.parent.name}/{path.name}"
+    if path.is_file() and path.suffix.lower() != ".mat":
+        remedy = "Unzip it, and name" if path.suffix.lower() == ".zip" else "Name"
+        raise DataSetError(f"{path} is a file. {remedy} the folder that holds the photos and their labels.")
     if path.is_file() or (path / PAPER_FILE).is_file():
         return DataSet(name, tuple(_paper_examples(path if path.is_file() else path / PAPER_FILE)))
     has_masks = any(one.suffix.lower() in SUFFIXES for one in visible_files(path / "labels"))
@@ -62,7 +64,7 @@ def _export_examples(folder: Path, entries: list[Entry], mapping: ClassMapping |
     if mapping is None:
         names = [
             name
-            for _, labels in entries
+            for _, labels, _ in entries
             for name in ([one.name for one in labels.shapes] if isinstance(labels, Shapes) else labels.names.values())
         ]
         raise DataSetError(
@@ -70,13 +72,11 @@ def _export_examples(folder: Path, entries: list[Entry], mapping: ClassMapping |
             f"{folder / 'classes.yaml'}, with all that the robot may drive on under `support`. To start from:\n\n"
             + suggest_mapping(names)
         )
-    held = [
-        bool(_HELD_OUT_FOLDERS & {part.lower() for part in photo.relative_to(folder).parts}) for photo, _ in entries
-    ]
-    is_split = any(held) and not all(held)
-    return [
-        Example(*entry, mapping, held_out=flag if is_split else None) for entry, flag in zip(entries, held, strict=True)
-    ]
+    for labels in (entry.labels for entry in entries if isinstance(entry.labels, Shapes)):
+        if box := next((one for one in labels.shapes if one.is_box and mapping.is_ground(one.keys)), None):
+            raise DataSetError(f"{labels.where} has only a box around {box.name}. Ground needs its outline.")
+    is_split = len({entry.held_out for entry in entries}) > 1
+    return [Example(photo, labels, mapping, held_out=held if is_split else None) for photo, labels, held in entries]
 
 
 def _images_by_name(folder: Path) -> dict[str, Path]:
@@ -91,10 +91,7 @@ def _images_by_name(folder: Path) -> dict[str, Path]:
 def _folder_examples(folder: Path, mapping: ClassMapping | None) -> list[Example]:
     photos = _images_by_name(folder / "images")
     if not photos:
-        raise DataSetError(
-            f"{folder} has no labelled photos. Expected images/NAME.jpg and labels/NAME.png in it, "
-            "or an export of Roboflow's or CVAT's masks, LabelMe, COCO or YOLO."
-        )
+        raise DataSetError(f"{folder} has no labelled photos. {EXPECTED}")
     labels, terrains = (
         {name: MaskImage(path, str(path)) for name, path in _images_by_name(folder / part).items()}
         for part in ("labels", "terrain")
@@ -112,7 +109,7 @@ def _folder_examples(folder: Path, mapping: ClassMapping | None) -> list[Example
 def _paper_examples(path: Path) -> list[Example]:
     try:
         entries = np.atleast_1d(loadmat(path, simplify_cells=True)["imsegs"])
-    except (KeyError, ValueError, OSError, MatReadError) as error:
+    except (LookupError, ValueError, OSError, MatReadError) as error:
         raise DataSetError(f"{path} is not in the format of the paper's {PAPER_FILE} ({error}).") from error
     examples = []
     for entry in entries:

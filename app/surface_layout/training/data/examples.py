@@ -19,6 +19,10 @@ from surface_layout.training.data.annotations import MaskImage, Shapes
 from surface_layout.training.data.class_mapping import ClassMapping
 
 CAMERA_COLUMNS = ("fx", "fy", "cx", "cy", "height_m", "pitch_deg", "roll_deg")
+EXPECTED = (
+    "Expected images/NAME.jpg and labels/NAME.png, or an export with its images: Roboflow's semantic masks, "
+    "CVAT's segmentation masks, LabelMe's JSON, COCO or YOLO segmentation. No XML format is read."
+)
 
 
 @dataclass(frozen=True)
@@ -63,13 +67,13 @@ class Example:
 
     def load(self) -> tuple[Photo, Bytes]:
         """The photo, and its label codes at the photo's full size (all 0 if it has none)."""
-        try:
-            photo = read_photo(self.photo_path)
-        except PhotoError as error:
-            raise DataSetError(f"{self.photo_path}: {error}") from error
+        photo = self._photo()
         if self.labels is None:
             return photo, np.zeros(photo.size[::-1], np.uint8)
         return photo, _read_codes(self.labels, photo.size, self.mapping or ClassMapping.identity(codes.COUNT))[0]
+
+    def is_painted(self) -> bool:
+        return self.labels is not None and not self.labels.paint(self._photo().size).is_blank
 
     def load_terrain(self, labels: Bytes) -> Bytes:
         """The terrain codes that go with these label codes."""
@@ -81,6 +85,12 @@ class Example:
         if self.indoor and not self.terrain:
             terrain[terrain == 0] = codes.FLOOR
         return (labels == codes.GROUND) * terrain
+
+    def _photo(self) -> Photo:
+        try:
+            return read_photo(self.photo_path)
+        except PhotoError as error:
+            raise DataSetError(f"{self.photo_path}: {error}") from error
 
 
 def _read_codes(labels: MaskImage | Shapes, size: Size, mapping: ClassMapping) -> tuple[Bytes, Bytes]:
@@ -95,8 +105,12 @@ class DataSet:
     def labelled(self) -> DataSet:
         examples = tuple(example for example in self.examples if example.labels is not None)
         if not examples:
-            raise DataSetError(f"{self.name} has no labels. Put labels/NAME.png beside images/NAME.jpg.")
+            raise DataSetError(f"{self.name} has no labels. {EXPECTED}")
         return replace(self, examples=examples)
+
+    def painted(self) -> DataSet:
+        """Without the photos on which nothing is painted."""
+        return replace(self, examples=tuple(one for one in self.examples if one.is_painted())).labelled()
 
     def indoors(self, *, furnished: bool) -> DataSet:
         return replace(self, examples=tuple(replace(one, indoor=True, furnished=furnished) for one in self.examples))

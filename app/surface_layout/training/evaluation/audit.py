@@ -41,6 +41,7 @@ class Audit:
         tuple[str, int], Floats
     ]  # by the user's class and its code: the shares where a model sees each main class
     turned: int  # photos with an EXIF rotation
+    skipped: list[str]  # photos with nothing painted, where the model sees more than background
     sheet: Path
 
     @classmethod
@@ -48,7 +49,7 @@ class Audit:
         """Writes a sheet of overlays into `folder`."""
         examples = data.examples[:: -(-len(data.examples) // _PHOTOS)]
         seen: dict[tuple[str, int], Floats] = defaultdict(lambda: np.zeros(len(_MAIN)))
-        tiles = []
+        tiles, skipped = [], []
         for example in examples:
             photo, labels = example.load()
             assert example.labels
@@ -58,10 +59,12 @@ class Audit:
                 inside, key = classes == index, painted.keys[int(index)][0]
                 shares = np.bincount(main[inside], minlength=4)[1:] / (main.size * len(examples))
                 seen[key, int(labels[inside][0])] += shares
+            if painted.is_blank and labels.any() and _AGREES[labels, main - 1].mean() < 0.9:
+                skipped.append(example.photo_path.name)
             tiles.append(cv2.addWeighted(resize(photo.rgb, _TILE), 0.55, _COLOURS[labels], 0.45, 0))
         png = encode_png(_sheet(tiles[:: -(-len(tiles) // _SHOWN)], sorted({code for _, code in seen})))
         write_atomically(sheet := folder / f"labels-{digest(png)[:8]}.png", png)
-        return cls(data.name, len(examples), dict(seen), sum(map(_is_turned, examples)), sheet)
+        return cls(data.name, len(examples), dict(seen), sum(map(_is_turned, examples)), skipped, sheet)
 
     def share(self, *wanted: int) -> float:
         return sum(float(shares.sum()) for (_, code), shares in self.seen.items() if code in wanted)
@@ -70,7 +73,17 @@ class Audit:
         used = sorted({code for _, code in self.seen}, key=lambda code: -self.share(code))
         shares = ", ".join(f"{codes.NAMES[code]} {self.share(code):.0%}" for code in used)
         turned = f"\n  {self.turned} have an EXIF orientation tag: masks must show those upright." * bool(self.turned)
-        return f"{self.name}, in {self.photos} photos: {shares}. See {self.sheet}{turned}"
+        skipped = f"\n  Nothing is painted on {', '.join(self.skipped[:5])}." * bool(self.skipped)
+        return f"{self.name}, in {self.photos} photos: {shares}. See {self.sheet}{turned}{skipped}"
+
+    def check_finished(self) -> None:
+        """Tools export the frames that nobody got to as if they were all background. A few may be meant so."""
+        if len(self.skipped) > self.photos / 10:
+            raise DataSetError(
+                f"In {self.name}, {len(self.skipped)} of {self.photos} photos have nothing painted, so all of each "
+                "would count as background, and the model sees otherwise. If they are not labelled yet, leave them "
+                "out with --painted-only. If they are right as they are, add --trust-labels."
+            )
 
     def check_mapping(self) -> None:
         """A new floor may fool a model, but not in most of the picture."""
