@@ -9,9 +9,11 @@ from PIL import Image
 
 from surface_layout import SurfaceLayout
 from surface_layout.models.store import open_model, save_model
+from surface_layout.training.data.datasets import open_photos
 from surface_layout.training.evaluation.scoring import without_rims
 from tests.servers import running_server
 from tests.synthetic import street, write_data_set
+from tests.test_recordings import write_bag
 from tests.test_videos import write_video
 
 pytest.importorskip("torch", reason="needs the `network` extra")
@@ -71,3 +73,33 @@ def test_default_teaches_fast_on_a_video_with_no_labels(cli, motorcycle):
     before, after = figure(printed, "wrongly free or blocked")
     assert "against the answers of default" in printed and after < before
     assert json.loads(Path("mine/manifest.json").read_text())["training_data"]["run.mp4"] == 6
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "ts", "h264"])
+def test_a_long_recording_gives_a_few_hundred_frames_from_end_to_end(cli, suffix):
+    video = write_video(f"run.{suffix}", 1000, frame=street(0, (32, 32))[0])
+    assert [one.name for one in open_photos(video, Path("cache")).examples] == [f"{n:06d}" for n in range(0, 1000, 3)]
+
+
+def test_a_recording_that_is_cut_short_gives_what_it_has(cli, capsys):
+    video = write_video("run.mkv", 20)
+    video.write_bytes(video.read_bytes()[: video.stat().st_size // 2])
+    assert 5 < len(open_photos(video, Path("cache")).examples) < 11
+    assert "run.mkv: The video is damaged or cut short" in capsys.readouterr().err
+
+
+def test_of_a_bag_with_two_cameras_the_named_one_is_read(cli):
+    write_bag("run", ["/left/image_raw", "/right/image_raw"])
+    command = "train", "--from", "fast", "--unlabelled", "run", "--teacher", "fast", "--out", "mine"
+    assert "--topic: /left/image_raw, /right/image_raw" in cli(*command, exit_code=1)
+    assert "needs a better model" in cli(*command, "--topic", "/left/image_raw", exit_code=1)  # once it is read
+    assert len(list(Path(".surface-layout-cache/frames").glob("*/*.jpg"))) == 4
+
+
+def test_of_a_folder_of_many_frames_a_few_hundred_teach(cli):
+    Path("frames").mkdir()
+    for number in range(401):
+        Image.new("RGB", (64, 48)).save(f"frames/{number}.png")
+    command = "train", "--from", "fast", "--teacher", "paper", "--unlabelled", "frames", "--steps", 1, "--out", "mine"
+    printed = cli(*command, exit_code=1)  # black frames show no ground
+    assert "On 40 photos that were held out" in printed  # a fifth of every other one

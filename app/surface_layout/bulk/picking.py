@@ -98,7 +98,8 @@ def _polygons(confidence: Bytes) -> _Polygons:
         corners = cv2.approxPolyDP(ring, max(confidence.shape) / 300, closed=True).reshape(-1, 2)
         if len(corners) > 2 and cv2.contourArea(ring) > confidence.size / 5000:
             polygons.append((GROUND if hierarchy[0, index, 3] < 0 else OBSTACLE, corners.astype(float)))
-    return polygons
+    # CVAT's masks are painted in this order, and no floor may cover an obstacle that stands on it.
+    return sorted(polygons, key=lambda one: -cv2.contourArea(one[1].astype(np.float32)))
 
 
 def _labelme(photos: dict[str, tuple[Size, _Polygons]]) -> dict[str, object]:

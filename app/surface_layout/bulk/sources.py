@@ -55,7 +55,7 @@ class Source:
         return "".join(digests) + (self.sampling.topic or "" if self.kind == "bag" else "")
 
     def count(self) -> int:
-        """For a recording, as its header says."""
+        """How many pictures to expect."""
         if self.kind in ("photo", "live") or self.problem or not find_spec("av"):
             return self.sampling.frames or 1 if self.kind == "live" else 1
         from surface_layout.bulk import bags, video

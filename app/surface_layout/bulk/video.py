@@ -29,10 +29,10 @@ def _opened(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
 
 
 def count_frames(path: Path) -> int:
-    """As the header says; 0 if it does not."""
+    """As the header says. Many containers do not, and then their packets are counted, which needs no decoding."""
     try:
-        with _opened(path) as (_, stream):
-            return stream.frames
+        with _opened(path) as (video, stream):
+            return stream.frames or sum(packet.size > 0 for packet in video.demux(stream))
     except PhotoError, OSError:  # reading it will report that
         return 0
 

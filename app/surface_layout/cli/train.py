@@ -13,6 +13,7 @@ from surface_layout.cli.common import (
     option,
     overwrite_option,
     painted_option,
+    topic_option,
     trust_option,
 )
 from surface_layout.core.limits import DEFAULT_MODEL
@@ -45,6 +46,7 @@ _GOES_WITH = {
 @click.option("--indoor", type=EXISTING, multiple=True, help="One more set, whose ground is all indoor floor.")
 @click.option("--furnished", type=EXISTING, multiple=True, help="Likewise, and its not_navigable is furniture tops.")
 @click.option("--unlabelled", type=EXISTING, multiple=True, help="Photos or a recording with no labels.")
+@topic_option
 @click.option("--facing-only", type=EXISTING, multiple=True, help="A set that only teaches the trees how walls face.")
 @overwrite_option
 @classes_option
@@ -60,6 +62,8 @@ def train(out: Path, recipe: str, base: str | None, classes: Path | None, cache:
     Each DATA is a folder with images/ and labels/, an export of Roboflow, CVAT, LabelMe, COCO or YOLO, or the
     paper's allimsegs2.mat. Run the same command again to resume.
     """
+    from surface_layout.bulk.pictures import Sampling
+    from surface_layout.bulk.sources import find_sources
     from surface_layout.cli.labelled_sets import audit
     from surface_layout.core.hardware import Hardware
     from surface_layout.models.model import Model
@@ -98,12 +102,12 @@ def train(out: Path, recipe: str, base: str | None, classes: Path | None, cache:
 
     warm_start = open_model(given["warm_start"]) if given["warm_start"] else None
     teacher = given["teacher"] or DEFAULT_MODEL
+    paths, topic = given["unlabelled"], given["topic"]
     if recipe == "similar-scenes":
-        model: Model = add_scenes(
-            open_model(base or "paper"), open_model(teacher), sets, given["unlabelled"], kept, jobs
-        )
+        sources = find_sources(paths, cache, Sampling(topic=topic)) if paths else []
+        model: Model = add_scenes(open_model(base or "paper"), open_model(teacher), sets, sources, kept, jobs)
     elif networks and recipe != "default":
-        more = [open_photos(path, cache) for path in given["unlabelled"]]
+        more = [open_photos(path, cache, topic) for path in paths]
         if base:
             model = fine_tune(open_model(base), sets, open_model(teacher), more, networks, click.echo)
         else:
@@ -117,8 +121,8 @@ def train(out: Path, recipe: str, base: str | None, classes: Path | None, cache:
             facing_only=[open_data_set(path, classes).labelled() for path in given["facing_only"]],
             networks=networks,
             warm_start=warm_start,
-            teacher=open_model(teacher) if given["teacher"] or given["unlabelled"] or given["large_teacher"] else None,
-            unlabelled=[open_photos(path, cache) for path in given["unlabelled"]],
+            teacher=open_model(teacher) if given["teacher"] or paths or given["large_teacher"] else None,
+            unlabelled=[open_photos(path, cache, topic) for path in paths],
         )
     save_model(model, out, overwrite=given["overwrite"])
     click.echo(f"Saved {out}. Serve it with: surface-layout serve --models {out}")

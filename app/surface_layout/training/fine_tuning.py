@@ -10,6 +10,7 @@ from surface_layout.errors import DataSetError, OptionError
 from surface_layout.models.model import Model
 from surface_layout.models.network.predictor import NETWORK
 from surface_layout.models.segments.model import BACKBONE
+from surface_layout.training.data.datasets import FRAMES_OF_A_DRIVE
 from surface_layout.training.data.examples import DataSet
 from surface_layout.training.evaluation.metrics import metrics
 from surface_layout.training.evaluation.scoring import evaluate
@@ -35,6 +36,8 @@ def fine_tune(
         raise OptionError(f"{base.name} has no network to fine-tune. Use --from default or fast, or leave --from out.")
     if unlabelled and teacher.version == base.version:
         raise OptionError(f"--unlabelled needs a better model than {base.name} to learn from. Use --from fast.")
+    # Each photo costs a pass of the teacher and a megabyte, and the steps would never get to thousands.
+    unlabelled = [data.thinned(max(FRAMES_OF_A_DRIVE, networks.steps)) for data in unlabelled]
     # Labels are the better judge. Without any, the teacher's answers stand in for them.
     kept, held_out = zip(*map(_split, labelled or unlabelled), strict=True)
     files = networks.fine_tuned(base, kept if labelled else [], teacher, unlabelled if labelled else kept)

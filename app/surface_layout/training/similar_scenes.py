@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from surface_layout.bulk.indexing import index_all
-from surface_layout.bulk.sources import Source, find_sources
+from surface_layout.bulk.sources import Source
 from surface_layout.errors import OptionError
 from surface_layout.models.model import Model
 from surface_layout.models.segments.model import SegmentsModel
@@ -20,7 +20,7 @@ from surface_layout.training.trees.samples import collect, joined
 
 
 def add_scenes(
-    base: Model, teacher: Model, sets: Sequence[DataSet], unlabelled: Sequence[Path], cache: Cache, jobs: int
+    base: Model, teacher: Model, sets: Sequence[DataSet], unlabelled: Sequence[Source], cache: Cache, jobs: int
 ) -> SegmentsModel:
     """`teacher` labels the index: the training photos and the unlabelled ones.
 
@@ -32,7 +32,7 @@ def add_scenes(
     groups = [[Source(example.photo_path, example.photo_path) for example in data.examples] for data in sets]
     keys: list[object] = [[example.fingerprint for example in data.examples] for data in sets]
     if unlabelled:
-        groups.append(find_sources(unlabelled, skip=cache.folder))
+        groups.append(list(unlabelled))
         keys.append(groups[-1])
     parts = [cache.path("scenes", key, teacher.version) for key in keys]
     with shared_with_workers(teacher) as labeller:

@@ -12,6 +12,7 @@ from scipy.io.matlab import MatReadError
 
 from surface_layout.bulk.pictures import Sampling
 from surface_layout.bulk.sources import find_sources
+from surface_layout.bulk.summary import Summary
 from surface_layout.core.files import atomic_file
 from surface_layout.core.photo import SUFFIXES, read_photo
 from surface_layout.errors import DataSetError
@@ -23,7 +24,7 @@ from surface_layout.training.data.exports import Entry, read_export, visible_fil
 from surface_layout.training.data.text_files import read_table
 
 PAPER_FILE = "allimsegs2.mat"
-_FRAMES_OF_A_RECORDING = 400
+FRAMES_OF_A_DRIVE = 400  # more would be much alike
 
 
 def open_data_set(path: Path, mapping_file: Path | None = None) -> DataSet:
@@ -45,18 +46,23 @@ def open_data_set(path: Path, mapping_file: Path | None = None) -> DataSet:
     )
 
 
-def open_photos(path: Path, cache: Path) -> DataSet:
-    """Unlabelled photos, at any depth. Of each recording, a few hundred frames are kept in the cache."""
+def open_photos(path: Path, cache: Path, topic: str | None = None) -> DataSet:
+    """Unlabelled photos, at any depth. Of each recording, a few hundred frames are kept in the cache.
+
+    One that is cut short, as by a flat battery, is reported and gives the frames that it has.
+    """
     photos = []
-    for source in (source for source in find_sources([path], cache) if not source.problem):
-        if source.kind == "photo":
+    for source in find_sources([path], cache, Sampling(topic=topic)):
+        if source.kind == "photo" and not source.problem:
             photos.append(source.path.resolve())
             continue
-        every = -(-source.count() // _FRAMES_OF_A_RECORDING)
-        for picture in replace(source, sampling=Sampling(every)).pictures():
+        every = -(-source.count() // FRAMES_OF_A_DRIVE)
+        for picture in Summary().readable([replace(source, sampling=Sampling(every, topic))]):
             photos.append(cache.resolve() / "frames" / picture.fingerprint[:16] / f"{picture.name.name}.jpg")
             with atomic_file(photos[-1]) as file:
                 Image.fromarray(read_photo(picture.content).rgb).save(file, "JPEG", quality=95)
+    if not photos:
+        raise DataSetError(f"Nothing in {path} could be read.")
     return DataSet(path.resolve().name, tuple(Example(photo, None) for photo in photos))
 
 

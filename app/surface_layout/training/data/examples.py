@@ -112,6 +112,10 @@ class DataSet:
         """Without the photos on which nothing is painted."""
         return replace(self, examples=tuple(one for one in self.examples if one.is_painted())).labelled()
 
+    def thinned(self, most: int) -> DataSet:
+        """Evenly spread."""
+        return replace(self, examples=self.examples[:: -(-len(self.examples) // most)])
+
     def indoors(self, *, furnished: bool) -> DataSet:
         return replace(self, examples=tuple(replace(one, indoor=True, furnished=furnished) for one in self.examples))
 

@@ -47,7 +47,7 @@ class Audit:
     @classmethod
     def of(cls, data: DataSet, predictor: Predictor, folder: Path) -> Audit:
         """Writes a sheet of overlays into `folder`."""
-        examples = data.examples[:: -(-len(data.examples) // _PHOTOS)]
+        examples = data.thinned(_PHOTOS).examples
         seen: dict[tuple[str, int], Floats] = defaultdict(lambda: np.zeros(len(_MAIN)))
         tiles, skipped = [], []
         for example in examples:
