@@ -8,9 +8,15 @@ import pytest
 from PIL import Image
 
 from surface_layout import SurfaceLayout
+from surface_layout.core.hardware import Hardware
+from surface_layout.geometry.camera import Camera, Pose
+from surface_layout.geometry.lens import Lens
 from surface_layout.models.store import open_model, save_model
-from surface_layout.training.data.datasets import open_photos
+from surface_layout.navigation.free_space import seen_from
+from surface_layout.training.data.datasets import open_data_set, open_photos
+from surface_layout.training.data.examples import Example
 from surface_layout.training.evaluation.scoring import without_rims
+from surface_layout.training.jobs import Cache
 from tests.servers import running_server
 from tests.synthetic import street, write_data_set
 from tests.test_recordings import write_bag
@@ -103,3 +109,18 @@ def test_of_a_folder_of_many_frames_a_few_hundred_teach(cli):
     command = "train", "--from", "fast", "--teacher", "paper", "--unlabelled", "frames", "--steps", 1, "--out", "mine"
     printed = cli(*command, exit_code=1)  # black frames show no ground
     assert "On 40 photos that were held out" in printed  # a fifth of every other one
+
+
+def test_a_top_that_is_labelled_not_ground_is_not_floor_to_a_low_camera_either(data, tmp_path):
+    from surface_layout.training.network.recipes import NetworkTrainer
+
+    rooms = map(Example.load, open_data_set(data / "nyu/train").examples)
+    photo, labels = next((photo, labels) for photo, labels in rooms if (labels == 10).mean() > 0.15)
+    for part, pixels in {"images": photo.rgb, "labels": np.where(labels == 1, 1, 11).astype(np.uint8)}.items():
+        (tmp_path / part).mkdir()
+        Image.fromarray(pixels).save(tmp_path / part / "room.png")
+    fast, trainer = open_model("fast"), NetworkTrainer(30, Cache(tmp_path / "cache"), 1, Hardware(2, "cpu"))
+    tuned = replace(fast, files=fast.files | trainer.fine_tuned(fast, [open_data_set(tmp_path)], fast, []))
+    low = Camera(Lens.from_field_of_view(photo.size, 60), Pose(0.2, 45, 0))
+    before, after = (seen_from(SurfaceLayout(one).label(photo), low).free_confidence() > 191 for one in (fast, tuned))
+    assert before[labels == 10].mean() > 0.5 and after[labels == 10].mean() < 0.05

@@ -34,7 +34,7 @@ from surface_layout.training.network.losses import distillation_loss, group_loss
 from surface_layout.training.network.mobilenet import MobileNet, fold, pretrained_mobilenet, unfold
 from surface_layout.training.network.optimisers import Rates
 from surface_layout.training.network.rehearsal import mixtures
-from surface_layout.training.network.samples import Sample, from_labels, from_teacher, taught_outputs
+from surface_layout.training.network.samples import Sample, from_labels, from_own_labels, from_teacher, taught_outputs
 from surface_layout.training.network.transformer import Transformer, as_patches
 
 _BATCH, _DISTILLING_BATCH = 8, 24
@@ -110,7 +110,7 @@ class NetworkTrainer:
         Whatever the labels or the teacher leave open is taught as `base` answers it, and so are mixtures of the photos.
         """
         device, sets = start_torch(self.hardware), [*labelled, *unlabelled]
-        own = self._samples(labelled, from_labels) + self._taught(unlabelled, teacher)
+        own = self._samples(labelled, from_own_labels, "own") + self._taught(unlabelled, teacher)
         samples = [*own, mixtures([sample for some in own for sample in some])]
         weights = (*[1.0] * len(sets), len(sets))  # half of the views are mixtures
         is_alone = NETWORK in base.files

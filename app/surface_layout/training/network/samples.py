@@ -48,6 +48,14 @@ def from_labels(example: Example) -> Sample:
     return _sample(rgb, possible, kinds, horizon)
 
 
+def from_own_labels(example: Example) -> Sample:
+    """For fine-tuning. To a low camera a furniture top is floor, so what the user calls not ground must not be one."""
+    sample, labels = from_labels(example), example.load()[1]
+    if not example.furnished:
+        sample.kinds[resize_labels(labels, size_of(sample.kinds)) == codes.NOT_GROUND, -1] = 255
+    return sample
+
+
 def from_teacher(teacher: Path, example: Example) -> Sample:
     """The teacher's whole pipeline looks at the photo once. Where there are labels, they overrule it."""
     photo, labels = example.load()
