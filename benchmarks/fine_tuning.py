@@ -50,11 +50,13 @@ def with_labels() -> None:
     for end, frames in {"start": lobby.examples, "end": lobby.examples[::-1]}.items():
         with tempfile.TemporaryDirectory() as folder:
             _write_floor_masks(frames[:60:2], Path(folder, "floor"))
+            wrong = {}
             for name, model in {"fast": "fast", "fine-tuned": _train(folder, "floor"), "default": "default"}.items():
-                wrong = _figures(model, replace(lobby, examples=frames[-50:]))["wrongly_free_or_blocked"]
+                wrong[name] = _figures(model, replace(lobby, examples=frames[-50:]))["wrongly_free_or_blocked"]
                 seen, elsewhere = patches_right(model, "rover")[False], _figures(model, rooms)
-                figures = wrong, elsewhere["safe_precision"], elsewhere["safe_recall"]
+                figures = wrong[name], elsewhere["safe_precision"], elsewhere["safe_recall"]
                 rows.append([end, name, *(f"{one:.2f}" for one in figures), f"{sum(seen)} of {len(seen)}"])
+        print(f"From the {end}, fine-tuning cuts the error by {1 - wrong['fine-tuned'] / wrong['fast']:.1%}.")
     scored = "other end, wrongly free or blocked", "nyu, safe precision", "nyu, safe recall", "rover, obstacles seen"
     print_table(["labelled at the drive's", "model", *scored], rows)
 
