@@ -12,6 +12,7 @@ import yaml
 from PIL import Image
 from pycocotools import mask as coco
 
+from surface_layout import SurfaceLayout
 from surface_layout.training.data.class_mapping import suggest_mapping
 from surface_layout.training.data.datasets import open_data_set
 from tests.synthetic import encode, street, with_noise, write_data_set
@@ -266,6 +267,7 @@ def test_picked_frames_are_unlike_each_other_and_open_as_a_set(cli, kind):
     assert "Picked 3 frames" in cli("pick", "set", "--count", 3, "--format", kind)
     first, *others = open_data_set(Path("to-label")).examples
     assert [one.name for one in others] == ["001-6", "002-7"]
-    assert ((first.load()[1] == 1) == (street(0)[1] == 1)).mean() > 0.97
+    own = SurfaceLayout("fast").label(Path("set", first.name.removeprefix("000-") + ".png")).free_confidence() > 127
+    assert own.mean() > 0.2 and ((first.load()[1] == 1) == own).mean() > 0.98
     assert all("model-labelled" in path.read_text().lower() for path in Path("to-label").glob("*.json"))
     assert "exists" in cli("pick", "set", exit_code=1)

@@ -58,11 +58,14 @@ def test_a_model_whose_safe_precision_fell_is_not_saved(cli):
     assert "Safe precision fell" in printed and not Path("mine").exists()
 
 
-def test_a_model_that_is_safe_but_more_often_wrong_is_not_saved(cli):
+@pytest.mark.parametrize(("seed", "cause"), [(5, "More is wrongly free or blocked"), (2, "No ground is free")])
+def test_a_model_that_is_safe_but_too_timid_is_not_saved(cli, seed, cause):
+    """`fast` is sure of the ground of street 5, and has little to lose on that of street 2."""
     data = relabelled(lambda labels: np.where((labels == 1) & (np.arange(256) < 40), 1, 11))  # most ground is left out,
-    Image.fromarray(street(2, (256, 192))[1]).save("set/labels/street2.png")  # but not in the one that is held out
+    for name, pixels in zip(("images/street2.jpg", "labels/street2.png"), street(seed, (256, 192)), strict=True):
+        Image.fromarray(pixels).save(f"set/{name}", quality=95)  # but not in the one that is held out
     printed = cli("train", data, "--from", "fast", "--steps", 60, "--trust-labels", "--out", "mine", exit_code=1)
-    assert "More is wrongly free or blocked" in printed and not Path("mine").exists()
+    assert cause in printed and not Path("mine").exists()
 
 
 def test_the_check_forgives_the_rim_of_a_wall_but_not_a_cable():

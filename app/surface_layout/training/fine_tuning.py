@@ -62,6 +62,8 @@ def fine_tune(
         raise DataSetError("Safe precision fell, so the model is not saved. Check the labels, or add more photos.")
     if after["wrongly_free_or_blocked"] > before["wrongly_free_or_blocked"] + _CHANCE:
         raise DataSetError(f"More is wrongly free or blocked, so the model is not saved. Check {truth}, or add photos.")
+    if not after["safe_recall"]:
+        raise DataSetError(f"No ground is free any more, so the model is not saved. Check {truth}, or add photos.")
     return model
 
 
