@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>surface_layout_client</name>
-  <version>0.5.0</version>
+  <version>0.5.1</version>
   <description>A camera's frames as laser scans and occupancy grids, through the Surface Layout service.</description>
   <!-- The format requires an address and a licence, and the project has neither. -->
   <maintainer email="nobody@example.invalid">Surface Layout</maintainer>

@@ -4,7 +4,7 @@ NAME = "surface_layout_client"
 
 setup(
     name=NAME,
-    version="0.5.0",
+    version="0.5.1",
     description="The client and the ROS 2 node of Surface Layout, without its numeric stack.",
     python_requires=">=3.10",
     # A test runs the client with exactly these versions. NumPy's and Pillow's are those of Ubuntu 22.04.

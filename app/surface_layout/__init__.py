@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 # ONNX Runtime reports to its makers unless this is set before it is imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
-__version__ = "0.5.0"
+__version__ = "0.5.1"
 __all__ = ["SurfaceLayout"]
 
 

@@ -21,7 +21,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: surface-layout
-          image: surface-layout:0.5.0  # push the image to your registry and name it here
+          image: surface-layout:0.5.1  # push the image to your registry and name it here
           ports:
             - name: http
               containerPort: 8000

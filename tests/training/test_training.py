@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import onnxruntime
 import pytest
 from PIL import Image
 from scipy.io import savemat
@@ -131,6 +132,23 @@ def test_a_large_teacher_is_trained_first_and_changes_what_is_learned(cli, tmp_p
 def test_an_absent_device_stops_training(cli, streets):
     pytest.importorskip("torch", reason="needs the `network` extra")
     assert "cuda:9" in cli("train", streets, "--recipe", "fast", "--device", "cuda:9", "--out", "mine", exit_code=1)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_training_on_the_cpu_leaves_a_gpu_alone(cli, tmp_path, monkeypatch):
+    pytest.importorskip("torch", reason="needs the `network` extra")
+    asked, start = set(), onnxruntime.InferenceSession
+    cpu, cuda = "CPUExecutionProvider", "CUDAExecutionProvider"
+
+    def noting(content, options, providers):
+        asked.add(providers[0][0])
+        return start(content, options)
+
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: [cuda, cpu])
+    monkeypatch.setattr(onnxruntime, "InferenceSession", noting)
+    few = write_data_set(tmp_path / "few", range(6))
+    cli("train", few, "--from", "default", "--steps", 1, "--jobs", 1, "--device", "cpu", "--out", "mine")
+    assert asked == {cpu}
 
 
 def write_paper_format(folder, count, first):

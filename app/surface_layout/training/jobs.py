@@ -12,12 +12,15 @@ from typing import Any
 import numpy as np
 
 from surface_layout.core.files import atomic_file
+from surface_layout.core.hardware import Hardware
 from surface_layout.models.model import Model
 from surface_layout.models.predictor import Predictor
 from surface_layout.models.segments.model import SegmentsModel
 from surface_layout.models.store import open_predictor, read_model, save_model
 
 Arrays = dict[str, np.ndarray]
+# There is a worker for each core. On a GPU, each would take memory that training needs.
+ONE_CORE = Hardware(device="cpu")
 
 
 @cache
@@ -42,12 +45,12 @@ def shared_with_workers(model: Model) -> Iterator[Path]:
 @lru_cache(maxsize=1)
 def model_in_worker(folder: Path) -> SegmentsModel:
     """It may be half trained."""
-    return SegmentsModel.of(read_model(folder))
+    return SegmentsModel.of(read_model(folder), ONE_CORE)
 
 
 @lru_cache(maxsize=2)  # a model and its teacher
 def predictor_in_worker(folder: Path) -> Predictor:
-    return open_predictor(read_model(folder))
+    return open_predictor(read_model(folder), ONE_CORE)
 
 
 @dataclass

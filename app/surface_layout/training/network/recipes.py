@@ -126,7 +126,7 @@ class NetworkTrainer:
             rates = [(whole.encoder.blocks[1:], 3e-4 if known else 1e-4), (whole.decoder, 4e-4)]
             forward = partial(_on_shared_edges, whole, old := copy.deepcopy(whole))
         else:  # the quantised backbone runs as in serving
-            rates, backbone = [(whole, 2e-4)], Session(base.files[BACKBONE], Hardware(self.hardware.threads))
+            rates, backbone = [(whole, 2e-4)], Session(base.files[BACKBONE], replace(self.hardware, device="cpu"))
             forward = partial(_on_shared_features, whole, old := copy.deepcopy(whole), backbone)
         drift = merging.Drift(old, known)
 
