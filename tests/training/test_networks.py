@@ -1,6 +1,7 @@
 """The parts of network training. Whole trainings are in test_training.py."""
 
 import itertools
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -177,6 +178,18 @@ def test_workers_draw_the_same_views_and_a_resumed_run_goes_on_with_them():
     resumed = list(Batches(sets, schedule, torch.device("cpu"), workers=2).over(range(1, 4)))
     torch.testing.assert_close(resumed, alone[1:], rtol=0, atol=0, equal_nan=True)
     assert not torch.equal(alone[0]["rgb"], alone[1]["rgb"])
+
+
+def test_mixup_gives_every_second_view_a_smaller_share_of_the_one_before_in_photo_and_labels_alike():
+    sets, schedule = [[_room(table=False)], [_room(table=True)]], Schedule(1, 9, 96 * 128, 32)
+    apart, mixed = (Batches(sets, replace(schedule, mixup=flag), torch.device("cpu"))[0] for flag in (False, True))
+    own, other, found = apart["rgb"][1::2].float(), apart["rgb"][:-1:2].float(), mixed["rgb"][1::2].float()
+    shares = ((found - own) * (other - own)).sum((1, 2, 3), True) / (other - own).square().sum((1, 2, 3), True)
+    assert 0.1 < shares.max() <= 0.5
+    for name in ("rgb", "surfaces", "kinds"):
+        assert torch.equal(mixed[name][::2], apart[name][::2])
+        wanted = apart[name][1::2].float().lerp(apart[name][:-1:2].float(), shares)
+        torch.testing.assert_close(mixed[name][1::2].float(), wanted, rtol=0, atol=3)
 
 
 def _outputs(scores):

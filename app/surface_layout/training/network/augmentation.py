@@ -100,6 +100,17 @@ def random_view(
     return View(lighting.through_another_sensor(rgb, rng), surfaces, kinds, below)
 
 
+def mixed_up(view: View, other: View, rng: np.random.Generator) -> View:
+    """A double exposure (mixup, of Zhang et al. 2018). `view` has the larger share, and keeps its horizon."""
+    share = np.full((1, 1), rng.uniform(0, 0.5), np.float32)
+    return View(
+        lighting.mix(view.rgb, other.rgb, share),
+        lighting.mix(view.surfaces, other.surfaces, share),
+        lighting.mix(view.kinds, other.kinds, share),
+        view.below_horizon,
+    )
+
+
 def _behind_furniture(view: View, donor: View) -> tuple[Bytes, Bytes, Bytes]:
     """The donor's tables, beds and seats stand in front, where they stood in its own view."""
     top, solid = donor.surfaces[..., Surface.OTHER_SUPPORT], donor.surfaces[..., Surface.SOLID]

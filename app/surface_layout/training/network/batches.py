@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
 from surface_layout.core.resampling import size_with_area
-from surface_layout.training.network.augmentation import random_view
+from surface_layout.training.network.augmentation import mixed_up, random_view
 from surface_layout.training.network.samples import Sample
 
 _SHAPES, _SHAPE_CHANCES = ((4, 3), (1, 1), (3, 4), (16, 9), (3, 1)), (0.55, 0.17, 0.08, 0.14, 0.06)
@@ -25,6 +25,7 @@ class Schedule:
     early: float = 0.8  # for this share of the steps, views have 0.6 of the pixels, for speed
     muon: bool = False
     dim: bool = False  # for a few photos, which seldom show the darkest places
+    mixup: bool = False  # for a teacher that sees each view: it keeps the student from learning the photos by heart
 
 
 @dataclass(frozen=True)
@@ -66,4 +67,6 @@ class Batches(Dataset[dict[str, Tensor]]):
             random_view(draw, size, rng, plain=number % (2 if is_late else 4) == 0, dim=schedule.dim)
             for number in range(schedule.batch)
         ]
+        if schedule.mixup:
+            views[1::2] = [mixed_up(view, other, rng) for other, view in zip(views[::2], views[1::2], strict=False)]
         return {name: torch.from_numpy(np.stack([vars(view)[name] for view in views])) for name in vars(views[0])}

@@ -84,7 +84,6 @@ class NetworkTrainer:
         device = start_torch(self.hardware)
         samples = self._taught(sets, teacher)
         schedule = Schedule(self.steps, _batch(_DISTILLING_BATCH, device), pixels, CELL, muon=True)
-        batches = self._batches(samples, schedule, device)
         network = MobileNet().folded() if warm_start else pretrained_mobilenet()
         network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         # The first layers' edge filters need no change, and would cost a fifth of each step.
@@ -94,10 +93,11 @@ class NetworkTrainer:
             import_weights(network, warm_start.files[NETWORK])
             photos = next(Batches(samples, replace(schedule, batch=64), device).over(range(1)))["rgb"].float()
             unfold(network, [module for module, _ in rates], photos)
+        batches = self._batches(samples, replace(schedule, mixup=self.large_teacher), device)
         self._fit(network, rates, sets, batches, teacher, warm_start)
-        # The running statistics are those of the last few batches, each of which has one shape.
-        late = range(self.steps, self.steps + min(100, self.steps))
-        update_bn((batch["rgb"].float() for batch in batches.over(late)), network)
+        # The running statistics are those of the last few batches, each of which has one shape and may be mixed up.
+        late = replace(batches, schedule=schedule).over(range(self.steps, self.steps + min(100, self.steps)))
+        update_bn((batch["rgb"].float() for batch in late), network)
         _calibrate(network.cpu().eval(), [example for data in held_out for example in data.examples], pixels)
         moments = merging.to_bytes(merging.measure(network.folded(), samples, pixels))
         return {NETWORK: export_mobilenet(network, taught_outputs(samples)), MOMENTS: moments}
