@@ -58,14 +58,24 @@ def test_a_model_whose_safe_precision_fell_is_not_saved(cli):
     assert "Safe precision fell" in printed and not Path("mine").exists()
 
 
-@pytest.mark.parametrize(("seed", "cause"), [(5, "More is wrongly free or blocked"), (2, "No ground is free")])
-def test_a_model_that_is_safe_but_too_timid_is_not_saved(cli, seed, cause):
-    """`fast` is sure of the ground of street 5, and has little to lose on that of street 2."""
+def test_a_model_that_is_safe_but_too_timid_is_not_saved(cli):
     data = relabelled(lambda labels: np.where((labels == 1) & (np.arange(256) < 40), 1, 11))  # most ground is left out,
-    for name, pixels in zip(("images/street2.jpg", "labels/street2.png"), street(seed, (256, 192)), strict=True):
+    for name, pixels in zip(("images/street2.jpg", "labels/street2.png"), street(5, (256, 192)), strict=True):
         Image.fromarray(pixels).save(f"set/{name}", quality=95)  # but not in the one that is held out
     printed = cli("train", data, "--from", "fast", "--steps", 60, "--trust-labels", "--out", "mine", exit_code=1)
-    assert cause in printed and not Path("mine").exists()
+    assert "More is wrongly free or blocked" in printed and not Path("mine").exists()
+
+
+def test_a_model_that_frees_nothing_is_not_saved_though_its_base_was_no_better(cli):
+    from surface_layout.training.network import export, mobilenet
+
+    fast, network = open_model("fast"), mobilenet.MobileNet().folded()
+    outputs = export.import_weights(network, fast.files["network.onnx"])
+    network.doubt_ground(30)
+    save_model(replace(fast, files={"network.onnx": export.export_mobilenet(network, outputs)}), Path("timid"))
+    data = write_data_set(Path("set"), range(5))
+    printed = cli("train", data, "--from", "timid", "--steps", 1, "--trust-labels", "--out", "mine", exit_code=1)
+    assert "No ground is free" in printed and not Path("mine").exists()
 
 
 def test_the_check_forgives_the_rim_of_a_wall_but_not_a_cable():
