@@ -255,3 +255,10 @@ def test_operations(server, jpeg):
     assert server.metric('stage_seconds_count{stage="superpixels"}') > 0
     entries = [json.loads(line) for line in server.log.read_text().splitlines()]
     assert [entry["status"] for entry in entries if entry.get("request_id") == "mine-1"] == [200]
+
+
+def test_a_librarys_warning_in_a_worker_is_logged_as_json(server):
+    damaged = encode(street()[0], "JPEG", exif=b"Exif\0\0II*\0\x08\0\0\0\x05\0\x12\x01")
+    assert server.http.post("/v1/layout", content=damaged).status_code == 200
+    entries = map(json.loads, server.log.read_text().splitlines())
+    assert {entry["level"] for entry in entries if "Corrupt EXIF" in entry["message"]} == {"warning"}

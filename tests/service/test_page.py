@@ -113,6 +113,11 @@ def test_the_example_and_the_copied_command(page, server):
     assert page.evaluate("navigator.clipboard.readText()") == page.inner_text("#curl") != ""
 
 
+def test_the_api_page_lists_the_paths(page, server):
+    page.goto(f"{server.url}/docs")
+    expect(page.get_by_text("/v1/navigation", exact=True)).to_be_visible()
+
+
 def test_errors_are_words_and_a_phone_shows_them(page, server, jpeg):
     page.set_viewport_size({"width": 360, "height": 700})
     page.goto(server.url)

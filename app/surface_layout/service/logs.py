@@ -25,5 +25,6 @@ def configure_logs() -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_JsonFormatter())
     logging.basicConfig(level=logging.INFO, handlers=[handler], force=True)
+    logging.captureWarnings(True)  # or a library's warning would be a line that is not JSON
     logging.getLogger("uvicorn.error").setLevel(logging.WARNING)  # its notes on WebSockets quote the query
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # its complaints quote the body

@@ -40,8 +40,7 @@ def create_app(service: Service) -> FastAPI:
         title="Surface Layout",
         summary=surface_layout.__doc__,
         version=surface_layout.__version__,
-        docs_url=None,
-        redoc_url=None,
+        docs=None,
         servers=[{"url": "."}],
     )
     api.state.service = service

@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from fastapi import FastAPI
-from fastapi.openapi.docs import get_swagger_ui_html
-from fastapi.responses import FileResponse, HTMLResponse
+from fastapi.responses import FileResponse
 from starlette.staticfiles import StaticFiles
 
 _PAGE = Path(__file__).with_name("page")
@@ -17,15 +16,8 @@ def add_pages(api: FastAPI) -> None:
         return FileResponse(_PAGE / "index.html", headers={"Content-Security-Policy": _POLICY})
 
     @api.get("/docs", include_in_schema=False)
-    async def docs() -> HTMLResponse:
-        return get_swagger_ui_html(
-            openapi_url="openapi.json",
-            title=f"{api.title} API",
-            swagger_js_url="swagger/swagger-ui-bundle.js",
-            swagger_css_url="swagger/swagger-ui.css",
-            swagger_favicon_url="data:,",
-            swagger_ui_parameters={"validatorUrl": None},
-        )
+    async def docs() -> FileResponse:
+        return FileResponse(_PAGE / "docs.html")
 
     api.mount("/page", StaticFiles(directory=_PAGE))
     api.mount("/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))

@@ -21,6 +21,7 @@ from surface_layout.core.process import prepare_worker
 from surface_layout.errors import OptionError, SurfaceLayoutError
 from surface_layout.models.store import find_models, open_model, open_predictor
 from surface_layout.navigation.steadying import History
+from surface_layout.service.logs import configure_logs
 from surface_layout.service.messages import HEADER, Greeting, Job, JobResult, pack, unpack
 from surface_layout.service.settings import Settings
 from surface_layout_client.replies import ModelInfo
@@ -107,6 +108,7 @@ def main() -> None:
         pipe.write(pack(message))
         pipe.flush()
 
+    configure_logs()
     prepare_worker()
     try:
         worker = Worker(_receive(sys.stdin.buffer))
